@@ -1,0 +1,33 @@
+"""The `bci-zs` command: its subcommands, and how errors reach the user."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from bci_zs.errors import InputError
+
+COMMANDS = (
+    "demo", "calibrate", "train", "run", "replay", "evaluate", "compare", "parcellate", "embed",
+    "inspect", "streams", "doctor", "simulate", "play",
+)  # fmt: skip
+
+app = typer.Typer(
+    help="Rank what a person sees or thinks of, live, among classes that were never trained on.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.callback()(lambda: None)
+for name in COMMANDS:
+    if find_spec(f"bci_zs.cli.{name}"):
+        app.command()(getattr(import_module(f"bci_zs.cli.{name}"), name))
+
+
+def main() -> None:
+    try:
+        app(prog_name="bci-zs")
+    except InputError as error:
+        sys.exit(f"Error: {error}")

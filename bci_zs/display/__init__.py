@@ -1,0 +1,1 @@
+"""The Qt ranking window, and the widgets that calibration reuses."""

@@ -1,0 +1,1 @@
+"""Causal signal processing: samples in, features out."""

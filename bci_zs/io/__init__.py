@@ -1,0 +1,1 @@
+"""Recordings, tables, settings and model files."""

@@ -1,0 +1,1 @@
+"""Inlets and outlets: the only package that imports pylsl."""

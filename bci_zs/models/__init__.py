@@ -1,0 +1,1 @@
+"""Selectors, decoders, parcels and metrics: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The engine: chunks and markers in, events out."""

@@ -1,0 +1,25 @@
+"""What a model remembers of where its features came from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Montage:
+    """The amplifier that a model was trained on, and the channels of it that the model uses."""
+
+    rate_hz: float
+    labels: tuple[str, ...]  # of every channel of the amplifier; empty strings where it gave none
+    columns: np.ndarray  # (channels,) which of them are used
+    groups: np.ndarray  # (channels,) the electrode group of each, numbered from 0
+    levels: np.ndarray  # (channels,) the usual size of each, in microvolts where units were declared
+
+
+@dataclass(frozen=True, eq=False)
+class VoxelGrid:
+    """The voxels of an fMRI model, and when after an onset it reads them."""
+
+    mask: np.ndarray  # (x, y, z) booleans
+    affine: np.ndarray  # (4, 4)
+    lag_s: float

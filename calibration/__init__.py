@@ -1,0 +1,1 @@
+"""The calibration phase: protocol, training, validation, study, reports and the GUI."""

@@ -1,0 +1,20 @@
+"""Labelled trials as features: what training, validation and the study all start from."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bci_zs.layout import Layout
+from bci_zs.online.inputs import Montage, VoxelGrid
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Rows are in the order in which the trials happened."""
+
+    features: np.ndarray  # (trials, features), float32 and finite
+    labels: np.ndarray  # (trials,) class names, spelled as in the attribute table
+    blocks: np.ndarray  # (trials,) whole numbers from 0
+    layout: Layout = field(default_factory=Layout)
+    origin: Montage | VoxelGrid | None = None  # what a model needs to get the same features again
+    notes: tuple[str, ...] = ()  # what was left out, rejected or chosen on the way, in sentences

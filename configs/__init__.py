@@ -1,0 +1,1 @@
+"""The presets and the built-in attribute table."""

@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public recordings, which is not part of the project."""
+    if "BCI_ZS_DATA" not in os.environ:
+        pytest.skip("BCI_ZS_DATA is not set")
+    return Path(os.environ["BCI_ZS_DATA"]).resolve()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `bci-zs` in its own process, in a scratch folder."""
+
+    def run(*arguments, check=True, timeout=120):
+        command = [sys.executable, "-m", "bci_zs", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", timeout=timeout)
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == check, done.stderr
+        return done
+
+    return run
