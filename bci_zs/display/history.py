@@ -1,0 +1,66 @@
+"""The trials so far: a list of their outcomes, and a plot of their accuracy."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
+
+from bci_zs.display import theme
+from bci_zs.display.parts import card, line, plot, row, table
+from bci_zs.display.state import LiveState, Outcome
+
+
+def accuracy_plot(bottom: str) -> pg.PlotWidget:
+    """Axes for rank accuracy against a count, with chance as a dashed line."""
+    widget = plot(bottom, "Rank accuracy (%)")
+    widget.setYRange(0, 100, padding=0.06)
+    widget.getAxis("left").setTicks([[(value, str(value)) for value in range(0, 101, 25)]])
+    widget.addLine(
+        y=50,
+        pen=pg.mkPen(theme.FAINT, style=Qt.PenStyle.DashLine),
+        label="chance",
+        labelOpts={"position": 0.99, "color": theme.MUTED, "anchors": [(1, 0), (1, 0)]},
+    )
+    return widget
+
+
+def count_range(widget: pg.PlotWidget, first: int, last: int) -> None:
+    """Show the whole numbers from first to last along the bottom."""
+    step = (last - first) // 12 + 1
+    widget.setXRange(first - 0.5, last + 0.5, padding=0)
+    widget.getAxis("bottom").setTicks([[(count, str(count)) for count in range(first, last + 1, step)]])
+
+
+class History(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.newest: Outcome | None = None
+        self.list = table("Trial", "True class", "Best guess", "Rank")
+        self.list.setAccessibleName("History")
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        for index, stretches in enumerate((False, False, True, False)):
+            mode = QHeaderView.ResizeMode.Stretch if stretches else QHeaderView.ResizeMode.Interactive
+            header.setSectionResizeMode(index, mode)
+        header.resizeSection(0, 50)
+        header.resizeSection(1, 130)
+        self.accuracy = line("heading")
+        self.plot = accuracy_plot("Trial (dots), and the mean so far (line)")
+        self.dots = self.plot.plot(
+            pen=None, symbol="o", symbolSize=6, symbolPen=None, symbolBrush=theme.FAINT
+        )
+        self.running = self.plot.plot(pen=pg.mkPen(theme.BLUE, width=2), antialias=True)
+        count_range(self.plot, 1, 10)
+        self.setLayout(row((card("History", self.list), 1), (card(self.accuracy, (self.plot, 1)), 1)))
+
+    def display(self, state: LiveState) -> None:
+        self.accuracy.setText(state.accuracy_line())
+        if not state.outcomes or state.outcomes[0] is self.newest:
+            return
+        self.newest = state.outcomes[0]
+        self.list.clear()
+        self.list.addTopLevelItems([QTreeWidgetItem(list(outcome)) for outcome in state.outcomes])
+        if state.points:
+            trials, accuracies, running = zip(*state.points, strict=True)
+            self.dots.setData(trials, accuracies)
+            self.running.setData(trials, running)
+            count_range(self.plot, trials[0], max(trials[-1], trials[0] + 9))
