@@ -1,0 +1,210 @@
+"""Attribute tables, candidates, word lists and other tables that people write. pandas is imported on use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bci_zs.errors import InputError, listing
+from bci_zs.io.atomic import atomic_path
+from bci_zs.io.numbers import NumberReader, to_number
+from bci_zs.io.rows import FORMULA, Row, clean, read_header
+from bci_zs.limits import MAX_ATTRIBUTES, MAX_CANDIDATES
+from bci_zs.names import name_key
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LIST_HEADER = re.compile("(word|name|class|classe|label|noun|candidate|concept|item)s?")
+
+
+def read_attributes(source: str | Path | None = None) -> pd.DataFrame:
+    """An attribute table, indexed by class name; the built-in one if `source` is None."""
+    import pandas as pd
+
+    if source is None:
+        with resources.as_file(resources.files("configs") / "attributes.csv") as path:
+            return read_attributes(path)
+    path = Path(source)
+    header, body = read_header(path)
+    columns = _attribute_names(path, header)
+    names, values = _classes(path, body, columns)
+    return pd.DataFrame(values, index=pd.Index(names, name="name"), columns=columns)
+
+
+def attributes_option(text: str | None) -> pd.DataFrame | None:
+    """The table that `--attributes` names; None for "none"."""
+    return None if text is not None and name_key(text) == "none" else read_attributes(text)
+
+
+def read_candidates(
+    path: Path, attribute_names: Sequence[str], known_names: Sequence[str], known_rows: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """Candidates' names and their attributes (candidates, attributes), in the model's column order.
+
+    The file is a table with the model's columns in any order, or a list of names that the model knows.
+    """
+    path = Path(path)
+    header, body = read_header(path)
+    if len(header.cells) == 1:
+        known = {name_key(name): index for index, name in enumerate(known_names)}
+        words = _words(path, header, body, known)
+        if unknown := [word for word in words if name_key(word) not in known]:
+            raise InputError(
+                f"{path} lists classes that the model has no attributes for: {listing(unknown)}. "
+                "Give a table with their attributes; `bci-zs embed` can make one."
+            )
+        indices = [known[name_key(word)] for word in words]
+        return [known_names[index] for index in indices], np.asarray(known_rows)[indices]
+    columns = _attribute_names(path, header)
+    order = _column_order(path, columns, attribute_names)
+    names, values = _classes(path, body, columns)
+    return names, values[:, order]
+
+
+def read_words(path: Path) -> list[str]:
+    """A list with one word or phrase per line, or the first column of a table. Repeats are dropped."""
+    path = Path(path)
+    return _words(path, *read_header(path))
+
+
+def read_text_table(path: Path) -> pd.DataFrame:
+    """Every cell as text. Column names are in lower case, and the index is each row's number in the file."""
+    import pandas as pd
+
+    path = Path(path)
+    header, body = read_header(path)
+    columns = [name_key(name) for name in _column_names(path, header)]
+    rows = {row.number: [clean(cell) for cell in _filled(path, row, len(columns))] for row in body}
+    return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype=str)
+
+
+def number_column(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
+    """A column of `read_text_table` as finite numbers."""
+    if column not in table:
+        raise InputError(f"{path} needs a column '{column}', and has {listing(table.columns)}.")
+    reader = NumberReader(path)
+    values = [
+        reader.convert(row, [cell], [column])[0] for row, cell in zip(table.index, table[column], strict=True)
+    ]
+    reader.finish()
+    return np.array(values, dtype=np.float64)
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Write CSV, TSV or xlsx, by suffix. The index is written unless it merely numbers the rows."""
+    import pandas as pd
+
+    def guarded(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+    path = Path(path)
+    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.rename_axis(frame.index.name or "name").reset_index(allow_duplicates=True)
+    frame = frame.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
+    frame.columns = pd.Index([guarded(column) for column in frame.columns])
+    with atomic_path(path) as scratch:
+        if path.suffix.lower() == ".xlsx":
+            frame.to_excel(scratch, index=False)
+        else:
+            frame.to_csv(
+                scratch, sep="\t" if path.suffix.lower() == ".tsv" else ",", index=False, lineterminator="\n"
+            )
+
+
+def _column_names(path: Path, header: Row, first: int = 0) -> list[str]:
+    names = [clean(cell) for cell in header.cells[first:]]
+    seen: dict[str, int] = {}
+    for column, name in enumerate(names, start=first + 1):
+        if name and (earlier := seen.setdefault(name_key(name), column)) != column:
+            raise InputError(f"Columns {earlier} and {column} of {path} are both called '{name}'.")
+    return names
+
+
+def _attribute_names(path: Path, header: Row) -> list[str]:
+    count = len(header.cells) - 1
+    if count == 0:
+        raise InputError(
+            f"{path} has one column. An attribute table has the class name and then the attributes, "
+            "separated by commas, semicolons or tabs."
+        )
+    if count > MAX_ATTRIBUTES:
+        raise InputError(f"{path} has {count} attributes, and the limit is {MAX_ATTRIBUTES}.")
+    numbers = np.array([to_number(cell) for cell in header.cells[1:]])
+    numbered = count > 2 and (np.diff(numbers) == 1).all() and numbers[0] in (0, 1)
+    if np.isfinite(numbers).all() and not numbered:
+        raise InputError(
+            f"Row {header.number} of {path} holds numbers where the header should be. "
+            "Put a row above it that names every column."
+        )
+    names = _column_names(path, header, first=1)
+    if "" in names:
+        raise InputError(f"Column {names.index('') + 2} of {path} has no name in the header.")
+    return names
+
+
+def _column_order(path: Path, columns: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    found = {name_key(name): index for index, name in enumerate(columns)}
+    keys = dict.fromkeys(map(name_key, wanted))
+    missing = [name for name in wanted if name_key(name) not in found]
+    extra = [name for name in columns if name_key(name) not in keys]
+    if missing or extra:
+        raise InputError(
+            f"The columns of {path} differ from the model's attributes. "
+            f"Missing: {listing(missing, 5)}. Not in the model: {listing(extra, 5)}."
+        )
+    return [found[key] for key in keys]
+
+
+def _classes(path: Path, body: Iterator[Row], columns: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    reader = NumberReader(path)
+    names, values = [], []
+    seen: dict[str, int] = {}
+    for row in body:
+        cells = _filled(path, row, len(columns) + 1)
+        name = clean(cells[0])
+        if not name:
+            raise InputError(f"Row {row.number} of {path} has no class name in its first column.")
+        if (earlier := seen.setdefault(name_key(name), row.number)) != row.number:
+            raise InputError(f"The class '{name}' is in both row {earlier} and row {row.number} of {path}.")
+        names.append(name)
+        values.append(reader.convert(row.number, cells[1:], columns))
+        _check_count(path, len(names))
+    reader.finish()
+    if not names:
+        raise InputError(f"{path} has a header but no classes.")
+    return names, np.array(values)
+
+
+def _words(path: Path, header: Row, body: Iterator[Row], known: Iterable[str] = ()) -> list[str]:
+    first = clean(header.cells[0])
+    is_header = len(header.cells) > 1 or (
+        _LIST_HEADER.fullmatch(name_key(first)) and name_key(first) not in known
+    )
+    words = {} if is_header else {name_key(first): first}
+    for row in body:
+        if word := clean(row.cells[0]):
+            words.setdefault(name_key(word), word)
+        _check_count(path, len(words))
+    if not words:
+        raise InputError(f"{path} lists no words. Write one on each line.")
+    return list(words.values())
+
+
+def _filled(path: Path, row: Row, width: int) -> list[str]:
+    if len(row.cells) > width:
+        raise InputError(
+            f"Row {row.number} of {path} has {len(row.cells)} cells, but the header has {width}. "
+            "Name every column, and put quotation marks around a cell that holds the delimiter."
+        )
+    return row.cells + [""] * (width - len(row.cells))
+
+
+def _check_count(path: Path, count: int) -> None:
+    if count > MAX_CANDIDATES:
+        raise InputError(f"{path} has more than {MAX_CANDIDATES} classes, which is the limit.")

@@ -1,0 +1,117 @@
+"""What the XML header of an LSL stream means, whether it arrives live or in an XDF file."""
+
+import math
+import re
+from collections.abc import Iterable
+from xml.etree import ElementTree
+
+from bci_zs.errors import InputError
+from bci_zs.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
+from bci_zs.names import name_key
+from bci_zs.stream import NEURAL_TYPES, TRIGGER, Channel, Signal
+
+_MARKER_TYPE = re.compile("marker|event|trigger|stim|annotation")
+_TRIGGER_WORDS = {"stim", "sti", "trig", "trg", "trigger", "triggers", "marker", "markers", "event", "status"}
+_OTHER_TYPES = {
+    **dict.fromkeys(["eog", "heog", "veog"], "eog"),
+    **dict.fromkeys(["ecg", "ekg"], "ecg"),
+    "emg": "emg",
+    **dict.fromkeys(
+        ["misc", "aux", "other", "ref", "acc", "accel", "accelerometer", "gyro", "gyroscope", "counter",
+         "timestamp", "battery", "impedance", "ppg", "gsr", "eda", "resp", "temp", "audio", "pd", "photodiode",
+         "eyegaze", "gaze", "pupil", "sysclock", "adc", "dac"],
+        "misc",
+    ),
+}  # fmt: skip
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def channel_type(word: str, default: str = "eeg") -> str:
+    """mne's word for a channel type as LSL or BIDS spells it; `default` for a word that says nothing."""
+    key = name_key(word)
+    if key in NEURAL_TYPES:
+        return key
+    return TRIGGER if key in _TRIGGER_WORDS else _OTHER_TYPES.get(key, default)
+
+
+def type_from_label(label: str, default: str = "eeg") -> str:
+    """The type that a label such as "TRIGGER", "EKG2" or "Right AUX" gives away, or else `default`."""
+    words = re.findall(r"[^\W\d_]+", label)
+    types = [
+        channel_type(word, "") for word in words if name_key(word) not in {"ref", "acc", "pd", "temp", "sti"}
+    ]
+    return next((kind for kind in types if kind and kind not in NEURAL_TYPES), default)
+
+
+def is_marker_stream(type: str, format: str, rate_hz: float, channels: int) -> bool:
+    """Text is always markers. Numbers are if the type says so, or if one or two channels come irregularly."""
+    if format == "string" or _MARKER_TYPE.search(name_key(type)):
+        return True
+    return rate_hz == 0 and channels <= 2 and name_key(type) not in NEURAL_TYPES | _OTHER_TYPES.keys()
+
+
+def value_text(value: object) -> str:
+    """A label or code as text: 7, 7.0 and b"7" all give "7"."""
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", errors="replace")
+    if isinstance(value, str):
+        return value.strip()
+    return str(value).removesuffix(".0")
+
+
+def marker_texts(sample: Iterable[object]) -> list[str]:
+    """The markers in one sample of a marker stream: one per channel, without blanks, NaN or repeats."""
+    texts = (value_text(value) for value in sample if value == value)
+    return list(dict.fromkeys(text for text in texts if text))
+
+
+def check_limits(name: object, rate_hz: float, n_channels: int) -> None:
+    """Refuse a signal that cannot be decoded, before memory is spent on it."""
+    if not 1 <= n_channels <= MAX_CHANNELS:
+        raise InputError(f"{name} has {n_channels} channels. From 1 to {MAX_CHANNELS} are supported.")
+    if not math.isfinite(rate_hz) or not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise InputError(
+            f"{name} is sampled at {rate_hz:g} Hz. Decoding needs {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz."
+        )
+
+
+def signal_from_xml(xml: str | bytes) -> Signal:
+    """The signal that a stream's <info> element describes. Channels that it leaves out have no name."""
+    info = ElementTree.fromstring(xml)
+    name, count = _text(info, "name"), int(_text(info, "channel_count"))
+    if count > MAX_CHANNELS:
+        check_limits(f"The stream '{name}'", MIN_RATE_HZ, count)
+    default = channel_type(_text(info, "type"))
+    elements = info.findall("desc/channels/channel") or info.findall("desc/channel")
+    channels = [_channel(element, default) for element in elements[:count]]
+    channels += [Channel("", default)] * (count - len(channels))
+    return Signal(name, float(_text(info, "nominal_srate") or 0), tuple(channels))
+
+
+def signal_to_xml(signal: Signal) -> str:
+    """The <desc> element from which `signal_from_xml` gets the same channels back."""
+    desc = ElementTree.Element("desc")
+    channels = ElementTree.SubElement(desc, "channels")
+    for channel in signal.channels:
+        element = ElementTree.SubElement(channels, "channel")
+        fields = {"label": channel.name, "type": channel.type, "unit": channel.unit, "group": channel.group}
+        for tag, text in (fields | {"status": "bad" if channel.bad else ""}).items():
+            if text:
+                ElementTree.SubElement(element, tag).text = _NOT_XML.sub("\ufffd", text)
+    return ElementTree.tostring(desc, encoding="unicode")
+
+
+def _channel(element: ElementTree.Element, default: str) -> Channel:
+    label = _text(element, "label") or _text(element, "name")
+    kind = channel_type(_text(element, "type"), default)
+    return Channel(
+        name=label,
+        type=type_from_label(label) if kind == "eeg" else kind,
+        unit=_text(element, "unit"),
+        group=_text(element, "group"),
+        bad=name_key(_text(element, "status")) == "bad",
+    )
+
+
+def _text(element: ElementTree.Element, tag: str) -> str:
+    return (element.findtext(tag) or "").strip()
