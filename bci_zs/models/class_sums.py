@@ -1,0 +1,66 @@
+"""Each class's share of the sums that selectors need, so that leaving a class out is a subtraction."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+# Subtraction leaves rounding behind. A spread this far below the sums it came from is none at all.
+ROUNDING = 1e-12
+
+
+class ClassSums:
+    """Trials summed by class, for one fold that trains on every class or, with `leave_out`, one per class.
+
+    X is (trials, features), classes and blocks are (trials,), and attributes has a row per class number.
+    Fold k leaves out the kth class that has trials. Features are centred on all trials.
+    """
+
+    def __init__(
+        self, X: np.ndarray, classes: np.ndarray, blocks: np.ndarray, attributes: np.ndarray, leave_out: bool
+    ) -> None:
+        shown, self.classes, counts = np.unique(classes, return_inverse=True, return_counts=True)
+        self.X = X - X.mean(axis=0, dtype=np.float64)
+        self.blocks = blocks
+        self.attributes = np.asarray(attributes, dtype=np.float64)[shown]
+        self.leave_out = leave_out
+        self.counts = counts[:, None].astype(np.float64)  # (classes, 1)
+        self.means = self.class_means(self.X, np.arange(len(X)))  # (classes, features)
+        self.n_trials = self.total(self.counts)  # (folds, 1)
+
+    def total(self, shares: np.ndarray) -> np.ndarray:
+        """(classes, n) -> (folds, n): the sum over each fold's training classes."""
+        everything = shares.sum(axis=0, keepdims=True)
+        return everything - shares if self.leave_out else everything
+
+    def class_means(self, values: np.ndarray, trials: np.ndarray) -> np.ndarray:
+        """(all trials, n) -> (classes, n): means over the given trials, and zero for a class with none."""
+        classes = self.classes[trials]
+        weights = 1 / np.bincount(classes)[classes]
+        return csr_array((weights, (classes, trials)), shape=(len(self.counts), len(values))) @ values
+
+    def spread(self, values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each fold's weighted mean of (classes, n) values, and their sum of squares about that mean."""
+        weighted = weights * values
+        sums, squares = self.total(weighted), self.total(weighted * values)
+        mean = sums / np.maximum(self.total(weights), 1)
+        spread = squares - sums * mean
+        spread[spread <= ROUNDING * squares.max(axis=0)] = 0
+        return mean, spread
+
+    @cached_property
+    def between(self) -> np.ndarray:
+        """(folds, features): the sum of squares that lies between classes."""
+        return self.spread(self.means, self.counts)[1]
+
+    @cached_property
+    def within(self) -> np.ndarray:
+        """(folds, features): the sum of squares that lies within classes."""
+        residuals = self.X - self.means[self.classes]
+        residuals *= residuals
+        return self.total(self.counts * self.class_means(residuals, np.arange(len(residuals))))
+
+    @cached_property
+    def varies(self) -> np.ndarray:
+        """(folds, features): whether the feature takes more than one value on the training trials."""
+        return self.between + self.within > ROUNDING * np.einsum("tf,tf->f", self.X, self.X)
