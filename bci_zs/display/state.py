@@ -101,9 +101,7 @@ class LiveState:
         elif ranking["label"] is not None:
             facts.append(f"true class: {ranking['label']}, which is not a candidate")
         if decision := self.decision:
-            facts.append(
-                f"last decision: {decision['choice']} ({decision['probability']:.0%} at trial {decision['trial']})"
-            )
+            facts.append(f"decided on {decision['choice']} at trial {decision['trial']}")
         return f"Best guess: {ranking['classes'][0]}", "  ·  ".join(facts)
 
     def candidate_bars(self) -> list[Bar]:
