@@ -18,7 +18,7 @@ class Ranking(TypedDict):
 
 class Rejected(TypedDict):
     event: Literal["rejected"]
-    trial: int | None
+    trial: int
     onset: float
     label: str | None
     reason: str

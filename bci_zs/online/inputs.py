@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bci_zs.online.channels import unique_names
+
 
 @dataclass(frozen=True, eq=False)
 class Montage:
@@ -14,6 +16,11 @@ class Montage:
     columns: np.ndarray  # (channels,) which of them are used
     groups: np.ndarray  # (channels,) the electrode group of each, numbered from 0
     levels: np.ndarray  # (channels,) the usual size of each, in microvolts where units were declared
+
+    @property
+    def names(self) -> list[str]:
+        names = unique_names(self.labels)
+        return [names[column] for column in self.columns]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,114 @@
+"""The engine: chunks and markers in, events out. Live runs, replay and tests differ only in the source."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bci_zs.dsp.features import Features
+from bci_zs.dsp.filters import feature_rate
+from bci_zs.online.channels import match_channels
+from bci_zs.online.epochs import Epoch, Epochs
+from bci_zs.online.events import Event
+from bci_zs.online.messages import Detail
+from bci_zs.online.model import Model
+from bci_zs.online.onsets import Trial
+from bci_zs.online.quality import Quality, ScaleCheck, channel_levels
+from bci_zs.online.scoring import Scorer
+from bci_zs.online.vocabulary import Vocabulary
+from bci_zs.stream import Marker, Signal
+
+
+class Engine:
+    def __init__(self, scorer: Scorer, signal: Signal, every_s: float | None = None) -> None:
+        """With `every_s`, the latest window is also ranked that often, with no marker."""
+        model, montage = scorer.model, scorer.model.montage
+        columns = match_channels(signal, montage.labels, montage.columns, montage.rate_hz)
+        self.scorer = scorer
+        self.signal = signal
+        self.left_out: list[str] = []  # the channels that the latest ranking had to do without
+        self.epochs = Epochs(signal, columns, model.settings, self._vocabulary(), montage.rate_hz, every_s)
+        self.epochs.trials = scorer.ranked + scorer.rejected
+        self._quality = Quality(montage.levels, model.settings.rejection)
+        self._scale = ScaleCheck(montage.levels, signal.name)
+        self._features = Features(
+            model.settings, feature_rate(montage.rate_hz), montage.names, montage.groups
+        )
+        uses_band = model.ranker.used < model.layout.band_columns.stop
+        self._needs_bands, self._needs_waveform = bool(uses_band.any()), not uses_band.all()
+
+    @property
+    def ignored(self) -> Counter[str]:
+        """How often each marker that starts no trial has come."""
+        return self.epochs.ignored
+
+    def push(self, samples: ArrayLike, stamps: ArrayLike | None = None) -> list[Event]:
+        """Take a chunk (samples, channels). Without stamps, time is counted from 0 at the nominal rate."""
+        samples = np.asarray(samples)
+        if stamps is None:
+            stamps = (self.epochs.clock.count + np.arange(len(samples))) / self.signal.rate_hz
+        events = self._decode(self.epochs.push(samples, np.asarray(stamps)))
+        if not self._scale.passed:
+            self._scale.look(self.epochs.filters.rows)
+        return events
+
+    def mark(self, text: object, time: float) -> list[Event]:
+        """Take a marker, early or late. `time` is on the stamps' clock."""
+        return self._decode(self.epochs.mark(Marker(str(text), time)))
+
+    def finish(self) -> list[Event]:
+        """The signal has ended. Trials that are still open are rejected."""
+        return self._decode(self.epochs.finish())
+
+    def set_candidates(self, names: Sequence[str], rows: np.ndarray | None = None) -> None:
+        """See `Scorer.set_candidates`. Markers may name the new candidates too."""
+        self.scorer.set_candidates(names, rows)
+        self.epochs.vocabulary = self._vocabulary()
+
+    def detail(self) -> Detail:
+        """What the window shows beside the latest ranking."""
+        if not self._needs_bands:
+            self._features.compute_bands()
+            self._features.blank(~self._quality.usable)
+        return self.scorer.detail(self._features.vector)
+
+    def _vocabulary(self) -> Vocabulary:
+        ranker = self.scorer.ranker
+        return Vocabulary((*ranker.classes, *ranker.candidates), self.scorer.model.settings.markers.map)
+
+    def _decode(self, epochs: Iterable[Epoch]) -> list[Event]:
+        events: list[Event] = []
+        for trial, rows in epochs:
+            problem = trial.problem if rows is None else self._quality.judge(rows)
+            if problem:
+                events += self.scorer.reject(trial, problem)
+            elif rows is not None:
+                self._extract(rows)
+                events += self.scorer.rank(self._features.vector, trial, self.left_out)
+        return events
+
+    def _extract(self, rows: np.ndarray) -> None:
+        features, usable = self._features, self._quality.usable
+        features.load(rows, usable)
+        if self._needs_bands:
+            features.compute_bands()
+        if self._needs_waveform:
+            features.compute_waveform()
+        self.left_out = []
+        if self._quality.n_unusable:
+            features.blank(~usable)
+            self.left_out = [features.layout.channels[channel] for channel in np.flatnonzero(~usable)]
+
+
+def warm_up(model: Model) -> None:
+    """Run every kernel once, so that nothing compiles or loads after a run says that it is ready."""
+    engine = model.start()
+    engine.push(np.zeros((2, len(model.montage.labels))))
+    engine.epochs.clock.find(0.0, 0, 1)
+    rows = np.zeros((engine.epochs.rows, len(model.montage.columns)), np.float32)
+    channel_levels(rows)
+    engine._quality.judge(rows)
+    engine._extract(rows)
+    engine.scorer.rank(engine._features.vector, Trial(1, 0.0, None, 0, target=1))
+    engine.detail()

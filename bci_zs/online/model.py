@@ -1,0 +1,76 @@
+"""A trained model: everything that decoding needs, and nothing that it does not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from bci_zs.errors import InputError
+from bci_zs.layout import Layout
+from bci_zs.models.ranker import Ranker
+from bci_zs.online.inputs import Montage, VoxelGrid
+from bci_zs.settings import Settings
+from bci_zs.stream import Channel, Signal
+
+if TYPE_CHECKING:
+    from bci_zs.online.engine import Engine
+
+FIXED_BY_TRAINING = (
+    "epoch",
+    "channels",
+    "features",
+    "decoder",
+    "signal.mains_hz",
+    "signal.reference",
+    "fmri.lag_s",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    settings: Settings
+    ranker: Ranker
+    layout: Layout
+    origin: Montage | VoxelGrid | None  # None for a model of trial tables
+    band_mean: np.ndarray  # (windows, bands, channels) over the training trials, for the display
+    band_spread: np.ndarray
+    summary: dict[str, Any] = field(default_factory=dict)  # what training found and chose
+
+    @property
+    def montage(self) -> Montage:
+        if not isinstance(self.origin, Montage):
+            source = "fMRI" if self.origin else "a trial table"
+            raise InputError(
+                f"This model was trained on {source}, so it cannot decode an amplifier's signal."
+            )
+        return self.origin
+
+    def with_settings(self, settings: Settings) -> Self:
+        """The model under other settings for markers, units, rejection or decisions."""
+        for key in FIXED_BY_TRAINING:
+            if attrgetter(key)(settings) != attrgetter(key)(self.settings):
+                raise InputError(f"The {key} settings are fixed by training. Train again to change them.")
+        return replace(self, settings=settings)
+
+    def start(
+        self,
+        rate_hz: float | None = None,
+        channels: Sequence[str] | None = None,
+        *,
+        unit: str = "uV",
+        top: int = 10,
+        every_s: float | None = None,
+    ) -> "Engine":
+        """An engine for your own chunks and markers. Rate and channel labels default to those of training."""
+        from bci_zs.online.engine import Engine
+        from bci_zs.online.scoring import Scorer
+
+        labels = self.montage.labels if channels is None else channels
+        signal = Signal(
+            "The signal",
+            rate_hz or self.montage.rate_hz,
+            tuple(Channel(label, unit=unit) for label in labels),
+        )
+        return Engine(Scorer(self, top), signal, every_s)

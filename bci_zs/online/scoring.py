@@ -1,0 +1,142 @@
+"""From a trial's features to its events: a ranking and, once evidence suffices, a decision."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bci_zs.errors import InputError, listing
+from bci_zs.jit import kernel
+from bci_zs.names import name_key
+from bci_zs.online.events import Decision, Event, Ranking, Rejected
+from bci_zs.online.messages import Detail
+from bci_zs.online.model import Model
+from bci_zs.online.onsets import Trial
+
+SHORT_LIST = 64  # up to this many best candidates are found in one pass; more need a full sort
+SHOWN_ATTRIBUTES = 8
+
+
+class Scorer:
+    """Holds the candidates and the counts, which last from one recording to the next."""
+
+    def __init__(self, model: Model, top: int = 10) -> None:
+        self.model = model
+        self.ranked = self.rejected = 0
+        self._top = top
+        self.set_candidates(model.ranker.classes, model.ranker.table)
+
+    def set_candidates(self, names: Sequence[str], rows: np.ndarray | None = None) -> None:
+        """Rank these classes from now on. New ones need `rows`: their attributes, in the model's order."""
+        base = self.model.ranker
+        if rows is None:
+            known = dict(zip(map(name_key, base.classes), base.table, strict=True)) | self._rows
+            if unknown := [name for name in names if name_key(name) not in known]:
+                raise InputError(f"There are no attributes for these candidates: {listing(unknown)}.")
+            rows = np.array([known[name_key(name)] for name in names])
+        if len(names) < 2:
+            raise InputError(f"A ranking needs at least two candidates; the list has {listing(names)}.")
+        self.ranker = base.with_candidates(tuple(names), np.asarray(rows))
+        self._rows: dict[str, np.ndarray] = dict(zip(map(name_key, names), rows, strict=True))
+        self._places = {name_key(name): place for place, name in enumerate(names)}
+        self._best = np.zeros(min(self._top or len(names), len(names)), np.int64)
+        self._start_target(0)
+
+    def rank(self, features: np.ndarray, trial: Trial, left_out: Sequence[str] = ()) -> list[Event]:
+        scores = self.ranker.scores(features[None])[0]
+        candidates, temperature = self.ranker.candidates, self.ranker.temperature
+        truth = -1 if trial.label is None else self._places.get(name_key(trial.label), -1)
+        if len(self._best) <= SHORT_LIST:
+            _find_best(scores, self._best)
+        else:
+            self._best[:] = np.argsort(-scores, kind="stable")[: len(self._best)]
+        best_scores, probabilities, rank = _summarise(scores, temperature, truth, self._best)
+        ranking = Ranking(
+            event="ranking",
+            trial=trial.number,
+            onset=trial.time,
+            label=trial.label,
+            classes=[candidates[place] for place in self._best.tolist()],
+            scores=best_scores.tolist(),
+            probabilities=probabilities.tolist(),
+            rank=rank or None,
+            candidates=len(candidates),
+        )
+        if left_out:
+            ranking["left_out"] = list(left_out)
+        if trial.number is None:
+            return [ranking]
+        self.ranked += 1
+        return [ranking, *self._decide(scores, trial, trial.number)] if trial.target else [ranking]
+
+    def reject(self, trial: Trial, reason: str) -> list[Event]:
+        if trial.number is None:
+            return []
+        self.rejected += 1
+        return [
+            Rejected(event="rejected", trial=trial.number, onset=trial.time, label=trial.label, reason=reason)
+        ]
+
+    def detail(self, features: np.ndarray) -> Detail:
+        """What the window shows beside a ranking."""
+        model, band_map = self.model, None
+        values = self.ranker.attributes(features[None])[0]
+        strongest = np.argsort(-np.abs(values))[:SHOWN_ATTRIBUTES]
+        if model.layout.bands_hz:
+            bands = features[model.layout.band_columns].reshape(model.layout.band_shape)
+            band_map = ((bands - model.band_mean) / model.band_spread).mean(axis=0)
+        return Detail(tuple((self.ranker.attribute_names[i], float(values[i])) for i in strongest), band_map)
+
+    def _start_target(self, target: int) -> None:
+        self._target, self._repeats, self._decided = target, 0, False
+        self._evidence = np.zeros(len(self.ranker.candidates))
+
+    def _decide(self, scores: np.ndarray, trial: Trial, number: int) -> list[Decision]:
+        if trial.target != self._target:
+            self._start_target(trial.target)
+        if self._decided:
+            return []
+        self._evidence += scores
+        self._repeats += 1
+        probabilities = self.ranker.accumulate(self._evidence, self._repeats)
+        choice = int(probabilities.argmax())
+        self._decided = bool(probabilities[choice] >= self.model.settings.decision.threshold)
+        decision = Decision(
+            event="decision",
+            trial=number,
+            onset=trial.time,
+            label=trial.label,
+            choice=self.ranker.candidates[choice],
+            probability=float(probabilities[choice]),
+            trials=self._repeats,
+        )
+        return [decision] if self._decided else []
+
+
+@kernel
+def _find_best(scores: np.ndarray, best: np.ndarray) -> None:
+    """Fill `best` with the places of the highest scores, in order."""
+    kept = 0
+    for place in range(len(scores)):
+        if kept < len(best) or scores[place] > scores[best[-1]]:
+            kept = min(kept + 1, len(best))
+            slot = kept - 1
+            while slot and scores[best[slot - 1]] < scores[place]:
+                best[slot] = best[slot - 1]
+                slot -= 1
+            best[slot] = place
+
+
+@kernel
+def _summarise(
+    scores: np.ndarray, temperature: float, truth: int, best: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The scores and softmax probabilities of the `best` places, and the rank of `truth` (0 if it is -1)."""
+    highest, total, rank = scores[best[0]], 0.0, 0.5
+    for score in scores:
+        total += np.exp(np.float32((score - highest) / temperature))
+        rank += (score > scores[truth]) + 0.5 * (score == scores[truth])
+    leading, probabilities = np.empty(len(best)), np.empty(len(best))
+    for slot in range(len(best)):
+        leading[slot] = scores[best[slot]]
+        probabilities[slot] = np.exp((leading[slot] - highest) / temperature) / total
+    return leading, probabilities, rank if truth >= 0 else 0.0

@@ -1,0 +1,36 @@
+"""What each marker means."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from bci_zs.names import name_key
+
+TRIAL = "trial"  # a trial of unknown class
+BAD = "bad"  # training drops the trial before it
+WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.0*)?")
+
+
+def plain_code(key: str) -> str:
+    """One spelling for 7, 07 and 7.0."""
+    match = WHOLE_NUMBER.fullmatch(key)
+    return match[1] + match[2] if match else key
+
+
+class Vocabulary:
+    def __init__(self, classes: Iterable[str], mapping: Mapping[str, str]) -> None:
+        self._classes = {TRIAL: TRIAL} | {name_key(name): name for name in classes}
+        self._mapping = {plain_code(name_key(code)): name for code, name in mapping.items()}
+
+    @property
+    def codes(self) -> set[int]:
+        """The numbers that mean something on a trigger channel."""
+        return {int(key) for key in (*self._classes, *self._mapping) if key.isdecimal()}
+
+    def translate(self, text: str) -> str:
+        """The marker after the mapping, as a key."""
+        return name_key(self._mapping.get(plain_code(name_key(text)), text))
+
+    def label(self, text: str) -> str | None:
+        """The class that a marker names, `TRIAL`, or None if it starts no trial."""
+        key = self.translate(text)
+        return self._classes.get(key) or self._classes.get(plain_code(key))

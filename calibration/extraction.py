@@ -1,0 +1,118 @@
+"""From recordings to trials, along the same causal path that a live run takes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bci_zs.dsp.features import Features
+from bci_zs.dsp.filters import feature_rate
+from bci_zs.errors import InputError, listing
+from bci_zs.io.recording import Recording
+from bci_zs.online.channels import match_channels
+from bci_zs.online.epochs import Epoch, Epochs
+from bci_zs.online.inputs import Montage
+from bci_zs.online.quality import Quality, channel_levels
+from bci_zs.online.vocabulary import Vocabulary
+from bci_zs.settings import Settings
+from bci_zs.stream import Marker
+from calibration.marked_classes import check_markers, marked_classes
+from calibration.montage import choose_montage, drop_unreliable
+from calibration.trials import Trials, assign_blocks
+
+
+class Cut(NamedTuple):
+    file: int
+    label: str
+    rows: np.ndarray
+
+
+def recording_trials(
+    recordings: Sequence[Recording], attributes: pd.DataFrame | None, settings: Settings
+) -> Trials:
+    """Without `attributes`, the markers themselves are the classes."""
+    classes = marked_classes(recordings, settings) if attributes is None else list(attributes.index)
+    vocabulary = Vocabulary(classes, settings.markers.map)
+    montage, left_out = choose_montage(recordings, settings)
+    cuts, rejected, ignored = _cut_epochs(recordings, montage, vocabulary, settings)
+    check_markers(len(cuts) + rejected.total(), ignored, classes)
+    if cuts:
+        levels = np.array([channel_levels(cut.rows) for cut in cuts])
+        montage, kept, unreliable = drop_unreliable(montage, levels, settings)
+        left_out |= unreliable
+
+    extractor = Features(settings, feature_rate(montage.rate_hz), montage.names, montage.groups)
+    quality = Quality(montage.levels, settings.rejection)
+    features = np.empty((len(cuts), len(extractor.vector)), np.float32)
+    good: list[Cut] = []
+    for cut in cuts:
+        rows = np.ascontiguousarray(cut.rows[:, kept])
+        if quality.judge(rows):
+            rejected["an artefact"] += 1
+            continue
+        extractor.load(rows, quality.usable)
+        extractor.compute_bands()
+        extractor.compute_waveform()
+        extractor.blank(~quality.usable)
+        features[len(good)] = extractor.vector
+        good.append(cut)
+    if not good:
+        raise InputError(f"No trial is usable. Rejected: {_counted(rejected)}.")
+
+    notes = [f"{recording.signal.name}: {note}" for recording in recordings for note in recording.notes]
+    if left_out:
+        notes.append(f"Channels left out: {', '.join(f'{name} ({why})' for name, why in left_out.items())}.")
+    if rejected:
+        notes.append(f"Trials rejected: {_counted(rejected)}.")
+    if ignored:
+        notes.append(f"Markers that name no class: {_counted(ignored)}.")
+    labels = np.array([cut.label for cut in good])
+    blocks = assign_blocks(labels, np.array([cut.file for cut in good]))
+    return Trials(
+        _fill_missing(features[: len(good)]), labels, blocks, extractor.layout, montage, tuple(notes)
+    )
+
+
+def _cut_epochs(
+    recordings: Sequence[Recording], montage: Montage, vocabulary: Vocabulary, settings: Settings
+) -> tuple[list[Cut], Counter[str], Counter[str]]:
+    """The labelled epochs, the reasons why others are lost, and the markers that are no trial."""
+    cuts: list[Cut] = []
+    rejected: Counter[str] = Counter()
+    ignored: Counter[str] = Counter()
+    for file, recording in enumerate(recordings):
+        columns = match_channels(recording.signal, montage.labels, montage.columns, montage.rate_hz)
+        epochs = Epochs(recording.signal, columns, settings, vocabulary, montage.rate_hz)
+        found = [
+            Epoch(trial, rows if rows is None else rows.copy()) for trial, rows in _feed(epochs, recording)
+        ]
+        for trial, rows in found:
+            if trial.number in epochs.retracted:
+                rejected["marked bad"] += 1
+            elif rows is None or trial.label is None:
+                rejected[trial.problem or "its class is unknown"] += 1
+            else:
+                cuts.append(Cut(file, trial.label, rows))
+        ignored += epochs.ignored
+    return cuts, rejected, ignored
+
+
+def _feed(epochs: Epochs, recording: Recording) -> Iterator[Epoch]:
+    for item in recording.stream():
+        yield from epochs.mark(item) if isinstance(item, Marker) else epochs.push(*item)
+    yield from epochs.finish()
+
+
+def _fill_missing(features: np.ndarray) -> np.ndarray:
+    """A channel that is unusable in one trial counts as its mean there, as it does when decoding."""
+    missing = np.isnan(features)
+    features[missing] = 0
+    means = features.sum(axis=0) / np.maximum(1, (~missing).sum(axis=0))
+    np.copyto(features, means, where=missing, casting="same_kind")
+    return features
+
+
+def _counted(counts: Counter[str]) -> str:
+    return listing(f"{text} ({count})" for text, count in counts.most_common())
