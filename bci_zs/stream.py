@@ -33,3 +33,14 @@ class Chunk(NamedTuple):
 class Marker(NamedTuple):
     text: str
     time: float
+
+
+class Measured(NamedTuple):
+    """A trial that is features already, with its marker: a row of a trial table, or fMRI."""
+
+    features: np.ndarray
+    text: str
+    time: float
+
+
+Item = Chunk | Marker | Measured

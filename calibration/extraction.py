@@ -36,7 +36,8 @@ def recording_trials(
     classes = marked_classes(recordings, settings) if attributes is None else list(attributes.index)
     vocabulary = Vocabulary(classes, settings.markers.map)
     montage, left_out = choose_montage(recordings, settings)
-    cuts, rejected, ignored = _cut_epochs(recordings, montage, vocabulary, settings)
+    cuts, rejected = _cut_epochs(recordings, montage, vocabulary, settings)
+    ignored = vocabulary.ignored
     check_markers(len(cuts) + rejected.total(), ignored, classes)
     if cuts:
         levels = np.array([channel_levels(cut.rows) for cut in cuts])
@@ -77,11 +78,10 @@ def recording_trials(
 
 def _cut_epochs(
     recordings: Sequence[Recording], montage: Montage, vocabulary: Vocabulary, settings: Settings
-) -> tuple[list[Cut], Counter[str], Counter[str]]:
-    """The labelled epochs, the reasons why others are lost, and the markers that are no trial."""
+) -> tuple[list[Cut], Counter[str]]:
+    """The labelled epochs, and the reasons why others are lost."""
     cuts: list[Cut] = []
     rejected: Counter[str] = Counter()
-    ignored: Counter[str] = Counter()
     for file, recording in enumerate(recordings):
         columns = match_channels(recording.signal, montage.labels, montage.columns, montage.rate_hz)
         epochs = Epochs(recording.signal, columns, settings, vocabulary, montage.rate_hz)
@@ -95,8 +95,7 @@ def _cut_epochs(
                 rejected[trial.problem or "its class is unknown"] += 1
             else:
                 cuts.append(Cut(file, trial.label, rows))
-        ignored += epochs.ignored
-    return cuts, rejected, ignored
+    return cuts, rejected
 
 
 def _feed(epochs: Epochs, recording: Recording) -> Iterator[Epoch]:

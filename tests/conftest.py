@@ -1,14 +1,31 @@
+import atexit
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from bci_zs.lsl.local import local_config
+
+# LSL stays on this computer, in a session that no other program shares. Child processes inherit both.
+LSL_SESSION = f"tests-{uuid.uuid4()}"
+LSL_FOLDER = Path(tempfile.mkdtemp(prefix="bci-zs-tests-"))
+(LSL_FOLDER / "lsl_api.cfg").write_text(local_config(LSL_SESSION), encoding="utf-8")
+os.environ["LSLAPICFG"] = str(LSL_FOLDER / "lsl_api.cfg")
+atexit.register(shutil.rmtree, LSL_FOLDER)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def lsl_session():
+    return LSL_SESSION
 
 
 @pytest.fixture(scope="session")

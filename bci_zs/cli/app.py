@@ -1,5 +1,6 @@
 """The `bci-zs` command: its subcommands, and how errors reach the user."""
 
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -27,6 +28,9 @@ for name in COMMANDS:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # class names may be beyond a console's character set
     try:
         app(prog_name="bci-zs")
     except InputError as error:

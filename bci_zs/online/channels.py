@@ -8,7 +8,6 @@ import numpy as np
 
 from bci_zs.dsp.filters import FEATURE_RATE_HZ
 from bci_zs.errors import InputError, listing
-from bci_zs.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from bci_zs.names import name_key
 from bci_zs.stream import Signal
 
@@ -58,17 +57,6 @@ def match_channels(signal: Signal, labels: Sequence[str], columns: np.ndarray, r
             "and there are no labels to match them by."
         )
     return columns
-
-
-def check_limits(signal: Signal) -> None:
-    if not 0 < len(signal.channels) <= MAX_CHANNELS:
-        raise InputError(
-            f"{signal.name} has {len(signal.channels)} channels; 1 to {MAX_CHANNELS} can be decoded."
-        )
-    if not MIN_RATE_HZ <= signal.rate_hz <= MAX_RATE_HZ:
-        raise InputError(
-            f"{signal.name} runs at {signal.rate_hz:g} Hz; {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz can be decoded."
-        )
 
 
 def microvolts(unit: str) -> float | None:

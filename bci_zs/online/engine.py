@@ -1,6 +1,5 @@
 """The engine: chunks and markers in, events out. Live runs, replay and tests differ only in the source."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -16,7 +15,6 @@ from bci_zs.online.model import Model
 from bci_zs.online.onsets import Trial
 from bci_zs.online.quality import Quality, ScaleCheck, channel_levels
 from bci_zs.online.scoring import Scorer
-from bci_zs.online.vocabulary import Vocabulary
 from bci_zs.stream import Marker, Signal
 
 
@@ -28,7 +26,7 @@ class Engine:
         self.scorer = scorer
         self.signal = signal
         self.left_out: list[str] = []  # the channels that the latest ranking had to do without
-        self.epochs = Epochs(signal, columns, model.settings, self._vocabulary(), montage.rate_hz, every_s)
+        self.epochs = Epochs(signal, columns, model.settings, scorer.vocabulary, montage.rate_hz, every_s)
         self.epochs.trials = scorer.ranked + scorer.rejected
         self._quality = Quality(montage.levels, model.settings.rejection)
         self._scale = ScaleCheck(montage.levels, signal.name)
@@ -37,11 +35,6 @@ class Engine:
         )
         uses_band = model.ranker.used < model.layout.band_columns.stop
         self._needs_bands, self._needs_waveform = bool(uses_band.any()), not uses_band.all()
-
-    @property
-    def ignored(self) -> Counter[str]:
-        """How often each marker that starts no trial has come."""
-        return self.epochs.ignored
 
     def push(self, samples: ArrayLike, stamps: ArrayLike | None = None) -> list[Event]:
         """Take a chunk (samples, channels). Without stamps, time is counted from 0 at the nominal rate."""
@@ -62,9 +55,8 @@ class Engine:
         return self._decode(self.epochs.finish())
 
     def set_candidates(self, names: Sequence[str], rows: np.ndarray | None = None) -> None:
-        """See `Scorer.set_candidates`. Markers may name the new candidates too."""
+        """Rank these classes from now on. New ones need `rows`: their attributes, in the model's order."""
         self.scorer.set_candidates(names, rows)
-        self.epochs.vocabulary = self._vocabulary()
 
     def detail(self) -> Detail:
         """What the window shows beside the latest ranking."""
@@ -72,10 +64,6 @@ class Engine:
             self._features.compute_bands()
             self._features.blank(~self._quality.usable)
         return self.scorer.detail(self._features.vector)
-
-    def _vocabulary(self) -> Vocabulary:
-        ranker = self.scorer.ranker
-        return Vocabulary((*ranker.classes, *ranker.candidates), self.scorer.model.settings.markers.map)
 
     def _decode(self, epochs: Iterable[Epoch]) -> list[Event]:
         events: list[Event] = []

@@ -1,6 +1,5 @@
 """Cutting epochs at markers: the one path by which training, replay and live runs get their trials."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,15 +10,15 @@ from bci_zs.dsp.features import epoch_rows
 from bci_zs.dsp.filters import Filters, feature_rate
 from bci_zs.errors import InputError
 from bci_zs.names import name_key
-from bci_zs.online.channels import channel_gains, check_limits
+from bci_zs.online.channels import channel_gains
 from bci_zs.online.onsets import LATE_S, Onsets, Pulses, Trial
 from bci_zs.online.vocabulary import BAD, TRIAL, Vocabulary
 from bci_zs.settings import Settings
 from bci_zs.stream import Marker, Signal
+from bci_zs.stream_header import check_limits
 
 BLOCK_S = 4.0  # longer chunks are taken in parts, so that no ring is overrun
 SAME_TRIAL_S = 0.05  # a pulse and a marker this close, for one class, are one trial
-MAX_IGNORED_NAMES = 1000
 
 
 class Epoch(NamedTuple):
@@ -39,7 +38,7 @@ class Epochs:
         trained_rate_hz: float,
         every_s: float | None = None,
     ) -> None:
-        check_limits(signal)
+        check_limits(signal.name, signal.rate_hz, len(signal.channels))
         epoch = settings.epoch
         history_s = (
             LATE_S
@@ -49,9 +48,8 @@ class Epochs:
             + abs(settings.markers.delay_s)
         )
         gains = channel_gains(signal, settings.signal.unit)[columns]
-        self.vocabulary = vocabulary
+        self._vocabulary = vocabulary
         self.trials = 0  # the number of the latest one
-        self.ignored: Counter[str] = Counter()
         self.retracted: set[int] = set()  # the trials that a `bad` marker followed
         self.clock = SampleClock(signal.rate_hz, history_s, settings.rejection.gap_s)
         self.filters = Filters(
@@ -100,15 +98,15 @@ class Epochs:
         self._pending = []
 
     def _admit(self, marker: Marker, arrival: int, pulse: bool) -> None:
-        label = self.vocabulary.label(marker.text)
+        label = self._vocabulary.label(marker.text)
         if label is None:
-            key = self.vocabulary.translate(marker.text)
-            self._targets += key == self._target_key
-            if key == BAD:
+            key = self._vocabulary.translate(marker.text)
+            if key == self._target_key:
+                self._targets += 1
+            elif key == BAD:
                 self.retracted.add(self.trials)
-            if key not in (self._target_key, BAD):
-                known = marker.text in self.ignored or len(self.ignored) < MAX_IGNORED_NAMES
-                self.ignored[marker.text if known else "(others)"] += 1
+            else:
+                self._vocabulary.ignore(marker.text)
             return
         trial = Trial(self.trials + 1, float(marker.time), None if label == TRIAL else label, arrival, pulse)
         trial.target = self._targets

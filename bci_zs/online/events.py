@@ -2,6 +2,10 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+EVENTS_TYPE = "bci-zs-events"  # the stream type of the outlet, and of the events in a recording
+
+Connection = Literal["connected", "silent", "lost", "refused", "ended"]
+
 
 class Ranking(TypedDict):
     event: Literal["ranking"]
@@ -36,7 +40,7 @@ class Decision(TypedDict):
 
 class Status(TypedDict):
     event: Literal["status"]
-    connection: Literal["connected", "silent", "lost", "refused", "ended"]
+    connection: Connection
     nominal_rate_hz: float | None
     rate_hz: float | None  # measured
     backlog_s: float

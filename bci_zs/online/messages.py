@@ -15,6 +15,7 @@ class Setup:
     channels: tuple[str, ...]  # empty where the features do not come from channels
     bands_hz: tuple[tuple[float, float], ...]
     speed: float | None = None  # of a replay; None when live
+    classes: tuple[str, ...] = ()  # every class that could be a candidate
 
 
 @dataclass(frozen=True)

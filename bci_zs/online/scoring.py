@@ -11,6 +11,8 @@ from bci_zs.online.events import Decision, Event, Ranking, Rejected
 from bci_zs.online.messages import Detail
 from bci_zs.online.model import Model
 from bci_zs.online.onsets import Trial
+from bci_zs.online.vocabulary import TRIAL, Vocabulary
+from bci_zs.stream import Measured
 
 SHORT_LIST = 64  # up to this many best candidates are found in one pass; more need a full sort
 SHOWN_ATTRIBUTES = 8
@@ -23,21 +25,31 @@ class Scorer:
         self.model = model
         self.ranked = self.rejected = 0
         self._top = top
+        self._known: dict[str, tuple[str, np.ndarray]] = {}  # every class met so far, and its attributes
+        self.vocabulary = Vocabulary((), model.settings.markers.map)
         self.set_candidates(model.ranker.classes, model.ranker.table)
+
+    @property
+    def known_classes(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self._known.values())
 
     def set_candidates(self, names: Sequence[str], rows: np.ndarray | None = None) -> None:
         """Rank these classes from now on. New ones need `rows`: their attributes, in the model's order."""
-        base = self.model.ranker
+        keys = [name_key(name) for name in names]
+        if len(set(keys)) < max(2, len(keys)):
+            raise InputError(f"A ranking needs at least two candidates, all different; got {listing(names)}.")
         if rows is None:
-            known = dict(zip(map(name_key, base.classes), base.table, strict=True)) | self._rows
-            if unknown := [name for name in names if name_key(name) not in known]:
+            if unknown := [name for name, key in zip(names, keys, strict=True) if key not in self._known]:
                 raise InputError(f"There are no attributes for these candidates: {listing(unknown)}.")
-            rows = np.array([known[name_key(name)] for name in names])
-        if len(names) < 2:
-            raise InputError(f"A ranking needs at least two candidates; the list has {listing(names)}.")
-        self.ranker = base.with_candidates(tuple(names), np.asarray(rows))
-        self._rows: dict[str, np.ndarray] = dict(zip(map(name_key, names), rows, strict=True))
-        self._places = {name_key(name): place for place, name in enumerate(names)}
+            rows = np.array([self._known[key][1] for key in keys])
+        rows, width = np.asarray(rows, float), len(self.model.ranker.attribute_names)
+        if rows.shape != (len(names), width) or not np.isfinite(rows).all():
+            raise InputError(f"Each of the {len(names)} candidates needs {width} attributes, all finite.")
+        self.ranker = self.model.ranker.with_candidates(tuple(names), rows)
+        self.ranker.scores(np.zeros((1, self.ranker.n_features), np.float32))  # any set-up happens now
+        self.vocabulary.add(names)
+        self._known |= zip(keys, zip(names, rows, strict=True), strict=True)
+        self._places = {key: place for place, key in enumerate(keys)}
         self._best = np.zeros(min(self._top or len(names), len(names)), np.int64)
         self._start_target(0)
 
@@ -67,6 +79,14 @@ class Scorer:
             return [ranking]
         self.ranked += 1
         return [ranking, *self._decide(scores, trial, trial.number)] if trial.target else [ranking]
+
+    def rank_measured(self, measured: Measured) -> list[Event]:
+        label = self.vocabulary.label(measured.text)
+        if label is None:
+            self.vocabulary.ignore(measured.text)
+            return []
+        trial = Trial(self.ranked + self.rejected + 1, measured.time, None if label == TRIAL else label, 0)
+        return self.rank(measured.features, trial)
 
     def reject(self, trial: Trial, reason: str) -> list[Event]:
         if trial.number is None:
