@@ -33,9 +33,4 @@ def train(
 
     model = train_model(trials, table, settings)
     save_model(model, output)
-    print(
-        "Trained on {trials} trials of {classes} classes in {blocks} blocks. {description}".format(
-            **model.summary
-        )
-    )
-    print(f"Wrote {output}.")
+    print(f"{model.describe()}\nWrote {output}.")

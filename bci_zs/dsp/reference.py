@@ -1,23 +1,8 @@
-"""Each channel's size in an epoch, and the common average of the channels that look sound."""
+"""The common average reference of each electrode group."""
 
 import numpy as np
 
 from bci_zs.jit import kernel
-
-SLOW_SHARE = np.float32(1 / 64)  # slow waves are large and vary a lot, so they weigh less than steps
-
-
-@kernel
-def measure_levels(epoch: np.ndarray, out: np.ndarray) -> None:
-    """A root mean square of each channel's steps and values. NaN if the channel has a NaN."""
-    out[:] = 0
-    for row in range(1, len(epoch)):
-        before, now = epoch[row - 1], epoch[row]
-        for channel in range(len(out)):
-            step = now[channel] - before[channel]
-            out[channel] += step * step + SLOW_SHARE * now[channel] * now[channel]
-    for channel in range(len(out)):
-        out[channel] = np.sqrt(out[channel] / np.float32(len(epoch) - 1))
 
 
 @kernel

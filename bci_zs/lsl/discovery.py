@@ -80,10 +80,8 @@ class Directory:
         while not (found := self.matching(role, name)) or time.monotonic() < ready:
             if not found and time.monotonic() > max(deadline, ready):
                 wanted = f"stream named '{name}'" if name else f"{role} stream"
-                raise InputError(
-                    f"Found no {wanted} in {wait_s:g} s. Seen: {_listed(self.streams()) or 'no stream at all'}. "
-                    + NOTHING_FOUND
-                )
+                seen = _listed(self.streams()) or "no stream at all"
+                raise InputError(f"Found no {wanted} in {wait_s:g} s. Seen: {seen}. {NOTHING_FOUND}")
             if not found:
                 ready = max(ready, min(deadline, time.monotonic() + SETTLE_S))
             time.sleep(0.02)

@@ -10,9 +10,9 @@ from bci_zs.errors import InputError
 from bci_zs.lsl.discovery import Directory, Role, StreamSummary, only_one
 from bci_zs.lsl.inlets import MarkerInlet, SignalInlet
 from bci_zs.lsl.library import LostError, NoAnswerError, now
+from bci_zs.online.channels import check_limits
 from bci_zs.online.events import Connection
 from bci_zs.stream import Chunk, Marker
-from bci_zs.stream_header import check_limits
 
 WAIT_S = 0.05  # the longest that one pull blocks
 SILENCE_S = 1.0
@@ -129,8 +129,8 @@ class LiveSource:
             if abs(gap_s := stamp - now()) > OTHER_CLOCK_S:
                 cause = "Unix time" if abs(stamp - time.time()) < 1e6 else "another clock"
                 self.news.append(
-                    f"The stamps of '{stream.name}' are {abs(gap_s):,.0f} s from LSL's clock: its sender uses "
-                    f"{cause}. Trials align only if signal and markers both do; stamp with local_clock()."
+                    f"The stamps of '{stream.name}' are {abs(gap_s):,.0f} s from LSL's clock: its sender "
+                    f"uses {cause}. Unless signal and markers both do, no trial will align."
                 )
 
     def _watch(self) -> None:

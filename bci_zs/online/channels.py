@@ -8,8 +8,10 @@ import numpy as np
 
 from bci_zs.dsp.filters import FEATURE_RATE_HZ
 from bci_zs.errors import InputError, listing
+from bci_zs.limits import MAX_RATE_HZ, MIN_RATE_HZ
 from bci_zs.names import name_key
 from bci_zs.stream import Signal
+from bci_zs.stream_header import check_channel_count
 
 RATE_TOLERANCE = 0.01
 PREFIXES = {"": 1e6, "m": 1e3, "milli": 1e3, "u": 1.0, "μ": 1.0, "micro": 1.0, "n": 1e-3, "nano": 1e-3}
@@ -38,7 +40,8 @@ def find_channels(signal: Signal, names: Sequence[str], needed_by: str) -> np.nd
     columns = {name_key(name): column for column, name in enumerate(present)}
     if missing := [name for name in names if name_key(name) not in columns]:
         raise InputError(
-            f"{signal.name} lacks channels that {needed_by} needs: {listing(missing)}. It has {listing(present)}."
+            f"{signal.name} lacks channels that {needed_by} needs: {listing(missing)}. "
+            f"It has {listing(present)}."
         )
     return np.array([columns[name_key(name)] for name in names], int)
 
@@ -57,6 +60,15 @@ def match_channels(signal: Signal, labels: Sequence[str], columns: np.ndarray, r
             "and there are no labels to match them by."
         )
     return columns
+
+
+def check_limits(name: str, rate_hz: float, n_channels: int) -> None:
+    """Refuse a signal that cannot be decoded, before memory is spent on it."""
+    check_channel_count(name, n_channels)
+    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+        raise InputError(
+            f"{name} runs at {rate_hz:g} Hz. Decoding needs {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz."
+        )
 
 
 def microvolts(unit: str) -> float | None:

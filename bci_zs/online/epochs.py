@@ -10,12 +10,11 @@ from bci_zs.dsp.features import epoch_rows
 from bci_zs.dsp.filters import Filters, feature_rate
 from bci_zs.errors import InputError
 from bci_zs.names import name_key
-from bci_zs.online.channels import channel_gains
+from bci_zs.online.channels import channel_gains, check_limits
 from bci_zs.online.onsets import LATE_S, Onsets, Pulses, Trial
 from bci_zs.online.vocabulary import BAD, TRIAL, Vocabulary
 from bci_zs.settings import Settings
 from bci_zs.stream import Marker, Signal
-from bci_zs.stream_header import check_limits
 
 BLOCK_S = 4.0  # longer chunks are taken in parts, so that no ring is overrun
 SAME_TRIAL_S = 0.05  # a pulse and a marker this close, for one class, are one trial

@@ -47,6 +47,11 @@ class Model:
             )
         return self.origin
 
+    def describe(self) -> str:
+        """What it was trained on, and what training chose."""
+        text = "Trained on {trials} trials of {classes} classes in {blocks} blocks. {description}"
+        return text.format_map(self.summary)
+
     def with_settings(self, settings: Settings) -> Self:
         """The model under other settings for markers, units, rejection or decisions."""
         for key in FIXED_BY_TRAINING:

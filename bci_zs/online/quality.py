@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bci_zs.dsp.reference import measure_levels
 from bci_zs.dsp.ring import Ring
 from bci_zs.errors import InputError
 from bci_zs.jit import kernel
 from bci_zs.settings import RejectionSettings
 
+SLOW_SHARE = np.float32(1 / 64)  # slow waves are large and vary a lot, so they weigh less than steps
 MAX_UNUSABLE_SHARE = 0.25
 OTHER_UNITS_RATIO = 30.0
 FLAT_RATIO = 1e-10
@@ -58,15 +58,28 @@ class ScaleCheck:
             self._strikes += not self.passed and ratio > FLAT_RATIO
             if self._strikes == 3:
                 raise InputError(
-                    f"{self._name} is about {ratio:.1g} times the size of the signal in training, so its units "
-                    "differ. State them with, for example, --set signal.unit=V or --set signal.unit=uV."
+                    f"{self._name} is about {ratio:.1g} times the size of the signal in training, so its "
+                    "units differ. State them, as in --set signal.unit=V or --set signal.unit=uV."
                 )
 
 
 def channel_levels(epoch: np.ndarray) -> np.ndarray:
     levels = np.empty(epoch.shape[1], np.float32)
-    measure_levels(epoch, levels)
+    _measure(epoch, levels)
     return levels
+
+
+@kernel
+def _measure(epoch: np.ndarray, out: np.ndarray) -> None:
+    """A root mean square of each channel's steps and values. NaN if the channel has a NaN."""
+    out[:] = 0
+    for row in range(1, len(epoch)):
+        before, now = epoch[row - 1], epoch[row]
+        for channel in range(len(out)):
+            step = now[channel] - before[channel]
+            out[channel] += step * step + SLOW_SHARE * now[channel] * now[channel]
+    for channel in range(len(out)):
+        out[channel] = np.sqrt(out[channel] / np.float32(len(epoch) - 1))
 
 
 @kernel
@@ -74,7 +87,7 @@ def _judge(
     epoch: np.ndarray, levels: np.ndarray, channel_ratio: float, trial_ratio: float, ratios: np.ndarray,
     usable: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip
-    measure_levels(epoch, ratios)
+    _measure(epoch, ratios)
     n_unusable = n_large = n_small = 0
     for channel in range(len(levels)):
         ratio = ratios[channel] = ratios[channel] / levels[channel]

@@ -39,7 +39,7 @@ class Display(Protocol):
 
 
 class Session:
-    """Every part but the source is optional, and may be set between steps. With no scorer, it only records."""
+    """Every part but the source is optional, and may be set between steps. With no scorer, it records."""
 
     def __init__(
         self,
