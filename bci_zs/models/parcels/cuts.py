@@ -38,7 +38,7 @@ class TreeSignals:
 def supervised_cut(
     signals: TreeSignals, scorer: Scorer, n_splits: int, start: Sequence[int] = ()
 ) -> list[int]:
-    """After the splits in `start`, take the best-scoring split `n_splits` times. Ties go to the later merge."""
+    """After those in `start`, take the best-scoring split `n_splits` times; of equals, the later merge."""
     cut = list(start)
     for _ in range(n_splits):
         parcels = signals.tree.parcels(cut)
