@@ -1,28 +1,25 @@
 """What the XML header of an LSL stream means, whether it arrives live or in an XDF file."""
 
-import math
 import re
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
 from bci_zs.errors import InputError
-from bci_zs.limits import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
+from bci_zs.limits import MAX_CHANNELS
 from bci_zs.names import name_key
 from bci_zs.stream import NEURAL_TYPES, TRIGGER, Channel, Signal
 
 _MARKER_TYPE = re.compile("marker|event|trigger|stim|annotation")
 _TRIGGER_WORDS = {"stim", "sti", "trig", "trg", "trigger", "triggers", "marker", "markers", "event", "status"}
-_OTHER_TYPES = {
-    **dict.fromkeys(["eog", "heog", "veog"], "eog"),
-    **dict.fromkeys(["ecg", "ekg"], "ecg"),
-    "emg": "emg",
-    **dict.fromkeys(
-        ["misc", "aux", "other", "ref", "acc", "accel", "accelerometer", "gyro", "gyroscope", "counter",
-         "timestamp", "battery", "impedance", "ppg", "gsr", "eda", "resp", "temp", "audio", "pd", "photodiode",
-         "eyegaze", "gaze", "pupil", "sysclock", "adc", "dac"],
-        "misc",
-    ),
+_MISC_WORDS = {
+    "misc", "aux", "other", "ref", "acc", "accel", "accelerometer", "gyro", "gyroscope", "counter",
+    "timestamp", "battery", "impedance", "ppg", "gsr", "eda", "resp", "temp", "audio", "pd", "photodiode",
+    "eyegaze", "gaze", "pupil", "sysclock", "adc", "dac",
 }  # fmt: skip
+_OTHER_TYPES = {"eog": "eog", "heog": "eog", "veog": "eog", "ecg": "ecg", "ekg": "ecg", "emg": "emg"}
+_OTHER_TYPES |= dict.fromkeys(_MISC_WORDS, "misc")
+_ALSO_ELECTRODES = {"ref", "acc", "pd", "temp", "sti", "adc", "dac", "eda"}  # as in "Fp1-Ref" or "ACC3"
+_BODY_LABEL = re.compile("[hvlr]?(eog|ecg|ekg|emg)[a-z]{0,2}")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -36,11 +33,12 @@ def channel_type(word: str, default: str = "eeg") -> str:
 
 def type_from_label(label: str, default: str = "eeg") -> str:
     """The type that a label such as "TRIGGER", "EKG2" or "Right AUX" gives away, or else `default`."""
-    words = re.findall(r"[^\W\d_]+", label)
-    types = [
-        channel_type(word, "") for word in words if name_key(word) not in {"ref", "acc", "pd", "temp", "sti"}
-    ]
-    return next((kind for kind in types if kind and kind not in NEURAL_TYPES), default)
+    for word in re.findall(r"[^\W\d_]+", name_key(label)):
+        body = _BODY_LABEL.fullmatch(word)
+        kind = channel_type(body[1] if body else word, default="")
+        if kind and kind not in NEURAL_TYPES and word not in _ALSO_ELECTRODES:
+            return kind
+    return default
 
 
 def is_marker_stream(type: str, format: str, rate_hz: float, channels: int) -> bool:
@@ -65,22 +63,17 @@ def marker_texts(sample: Iterable[object]) -> list[str]:
     return list(dict.fromkeys(text for text in texts if text))
 
 
-def check_limits(name: object, rate_hz: float, n_channels: int) -> None:
-    """Refuse a signal that cannot be decoded, before memory is spent on it."""
-    if not 1 <= n_channels <= MAX_CHANNELS:
-        raise InputError(f"{name} has {n_channels} channels. From 1 to {MAX_CHANNELS} are supported.")
-    if not math.isfinite(rate_hz) or not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
-        raise InputError(
-            f"{name} is sampled at {rate_hz:g} Hz. Decoding needs {MIN_RATE_HZ:g} to {MAX_RATE_HZ:g} Hz."
-        )
+def check_channel_count(source: object, count: int) -> None:
+    """Refuse a header's channel count before memory is spent on it."""
+    if count > MAX_CHANNELS:
+        raise InputError(f"{source} has {count} channels, and the limit is {MAX_CHANNELS}.")
 
 
 def signal_from_xml(xml: str | bytes) -> Signal:
     """The signal that a stream's <info> element describes. Channels that it leaves out have no name."""
     info = ElementTree.fromstring(xml)
     name, count = _text(info, "name"), int(_text(info, "channel_count"))
-    if count > MAX_CHANNELS:
-        check_limits(f"The stream '{name}'", MIN_RATE_HZ, count)
+    check_channel_count(f"The stream '{name}'", count)
     default = channel_type(_text(info, "type"))
     elements = info.findall("desc/channels/channel") or info.findall("desc/channel")
     channels = [_channel(element, default) for element in elements[:count]]
