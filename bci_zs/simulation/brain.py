@@ -17,7 +17,7 @@ ATTRIBUTES_PER_CHANNEL = 3
 EVOKED_MICROVOLTS = 25.0
 
 # What varies a tuned channel's high gamma, each as a standard deviation of its log amplitude.
-FROM_ATTRIBUTES = 0.22
+FROM_ATTRIBUTES = 0.26
 FROM_CLASS = 0.22  # the same in every trial of a class, and unrelated to its attributes
 FROM_TRIAL = 0.3
 FROM_ATTENTION = 0.2  # the same in every channel of a trial
