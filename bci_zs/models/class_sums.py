@@ -48,6 +48,14 @@ class ClassSums:
         spread[spread <= ROUNDING * squares.max(axis=0)] = 0
         return mean, spread
 
+    def encoding_inverse(self, penalty: float) -> np.ndarray:
+        """G⁻¹ (classes, classes) for G = AAᵀ + penalty / counts, over all classes.
+
+        Ridge from attributes to trials is kernel ridge on the class means M with this G. Predicting each
+        class from all the others errs by G⁻¹M over the diagonal of G⁻¹.
+        """
+        return np.linalg.inv(self.attributes @ self.attributes.T + np.diag(penalty / self.counts[:, 0]))
+
     @cached_property
     def between(self) -> np.ndarray:
         """(folds, features): the sum of squares that lies between classes."""

@@ -135,12 +135,9 @@ def _mean_over_block_pairs(sums: ClassSums, measure: Callable[[np.ndarray], np.n
 def _encoding_residuals(sums: ClassSums) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each fold, its class means and their errors when each is predicted from the other classes.
 
-    Ridge on trials is kernel ridge on class means with G = AAᵀ + penalty / counts, whose leave-one-out
-    errors are G⁻¹M over the diagonal of G⁻¹. Leaving a class out of the fold changes G⁻¹ by rank one.
+    Leaving a class out of the fold changes the encoding inverse by rank one.
     """
-    inverse = np.linalg.inv(
-        sums.attributes @ sums.attributes.T + np.diag(WRAPPER_PENALTY / sums.counts[:, 0])
-    )
+    inverse = sums.encoding_inverse(WRAPPER_PENALTY)
     duals, diagonal, row_sums = inverse @ sums.means, np.diag(inverse), inverse.sum(axis=1)
     if not sums.leave_out:
         yield sums.means, duals / diagonal[:, None]
