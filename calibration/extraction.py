@@ -14,7 +14,7 @@ from bci_zs.io.recording import Recording
 from bci_zs.online.channels import match_channels
 from bci_zs.online.epochs import Epoch, Epochs
 from bci_zs.online.inputs import Montage
-from bci_zs.online.quality import Quality, channel_levels
+from bci_zs.online.quality import Quality
 from bci_zs.online.vocabulary import Vocabulary
 from bci_zs.settings import Settings
 from bci_zs.stream import Marker
@@ -39,10 +39,10 @@ def recording_trials(
     cuts, rejected = _cut_epochs(recordings, montage, vocabulary, settings)
     ignored = vocabulary.ignored
     check_markers(len(cuts) + rejected.total(), ignored, classes)
-    if cuts:
-        levels = np.array([channel_levels(cut.rows) for cut in cuts])
-        montage, kept, unreliable = drop_unreliable(montage, levels, settings)
-        left_out |= unreliable
+    if not cuts:
+        raise InputError(f"No trial is usable. Rejected: {_counted(rejected)}.")
+    montage, kept, unreliable = drop_unreliable(montage, [cut.rows for cut in cuts], settings)
+    left_out |= unreliable
 
     extractor = Features(settings, feature_rate(montage.rate_hz), montage.names, montage.groups)
     quality = Quality(montage.levels, settings.rejection)
@@ -60,7 +60,7 @@ def recording_trials(
         features[len(good)] = extractor.vector
         good.append(cut)
     if not good:
-        raise InputError(f"No trial is usable. Rejected: {_counted(rejected)}.")
+        raise InputError("Every trial has an artefact. Check the signal, or relax the rejection settings.")
 
     notes = [f"{recording.signal.name}: {note}" for recording in recordings for note in recording.notes]
     if left_out:
@@ -100,7 +100,7 @@ def _cut_epochs(
 
 def _feed(epochs: Epochs, recording: Recording) -> Iterator[Epoch]:
     for item in recording.stream():
-        yield from epochs.mark(item) if isinstance(item, Marker) else epochs.push(*item)
+        yield from epochs.mark(*item) if isinstance(item, Marker) else epochs.push(*item)
     yield from epochs.finish()
 
 

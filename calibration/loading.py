@@ -48,7 +48,8 @@ def _table_trials(paths: Sequence[Path], attributes: pd.DataFrame | None, settin
     for path, table in zip(paths, tables, strict=True):
         if table.features.shape[1] != first.features.shape[1]:
             raise InputError(
-                f"{path} has {table.features.shape[1]} features, but {paths[0]} has {first.features.shape[1]}."
+                f"{path} has {table.features.shape[1]} features, "
+                f"but {paths[0]} has {first.features.shape[1]}."
             )
     texts = np.concatenate([table.labels for table in tables]).tolist()
     classes = list(settings.markers.map.values() or texts) if attributes is None else list(attributes.index)

@@ -10,6 +10,7 @@ from bci_zs.io.recording import Recording
 from bci_zs.names import name_key
 from bci_zs.online.channels import channel_names, find_channels
 from bci_zs.online.inputs import Montage
+from bci_zs.online.quality import Quality, channel_levels
 from bci_zs.settings import Settings
 from calibration.screening import guess_groups, screen
 
@@ -50,7 +51,7 @@ def choose_montage(recordings: Sequence[Recording], settings: Settings) -> tuple
     columns = np.array([column for column in np.argsort(numbers, kind="stable") if not reasons[column]])
     labels = tuple(channel.name for channel in signal.channels)
     numbers = np.unique(numbers[columns], return_inverse=True)[1]
-    return Montage(signal.rate_hz, labels, columns, numbers, np.ones(len(columns), np.float32)), left_out
+    return Montage(signal.rate_hz, labels, columns, numbers, np.ones((2, len(columns)))), left_out
 
 
 def sample_pieces(recording: Recording) -> list[np.ndarray]:
@@ -61,26 +62,27 @@ def sample_pieces(recording: Recording) -> list[np.ndarray]:
 
 
 def drop_unreliable(
-    montage: Montage, levels: np.ndarray, settings: Settings
+    montage: Montage, epochs: Sequence[np.ndarray], settings: Settings
 ) -> tuple[Montage, np.ndarray, dict[str, str]]:
-    """Learn each channel's usual level from `levels` (trials, channels), and drop those that often leave it.
+    """Learn each channel's usual levels from the epochs, and drop the channels that often leave them.
 
     Gives the new montage, which of the old one's channels it keeps, and why the others went.
     """
-    levels = np.nan_to_num(levels, nan=0.0, posinf=0.0)
+    levels = np.nan_to_num([channel_levels(epoch) for epoch in epochs], nan=0.0, posinf=0.0)
     usual = np.median(levels, axis=0).clip(np.finfo(np.float32).tiny)
-    limit = settings.rejection.channel_ratio
-    odd = (levels > limit * usual) | (levels < usual / limit)
-    shares = (odd & (odd.mean(axis=1, keepdims=True) <= 0.5)).mean(axis=0)
+    quality, failures = Quality(usual, settings.rejection), np.zeros(len(montage.columns))
+    for epoch in epochs:
+        quality.judge(epoch)
+        if 2 * quality.n_unusable <= len(failures):  # otherwise the trial is at fault
+            failures += ~quality.usable
+    shares = failures / len(epochs)
     forced = np.isin(list(map(name_key, montage.names)), list(map(name_key, settings.channels.keep)))
     kept = (shares <= UNRELIABLE_SHARE) | forced
+    kept |= not kept.any()
     reasons = {
         name: f"unusable in {share:.0%} of the trials"
         for name, share, keep in zip(montage.names, shares, kept, strict=True)
         if not keep
     }
-    return (
-        replace(montage, columns=montage.columns[kept], groups=montage.groups[kept], levels=usual[kept]),
-        kept,
-        reasons,
-    )
+    columns, groups = montage.columns[kept], montage.groups[kept]
+    return replace(montage, columns=columns, groups=groups, levels=usual[:, kept]), kept, reasons

@@ -48,3 +48,11 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy_model():
+    """A model of the four classes in `made_up.session`."""
+    from tests.made_up import trained
+
+    return trained()

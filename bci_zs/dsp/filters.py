@@ -13,7 +13,7 @@ HIGH_PASS_HZ = 0.5
 NOTCH_WIDTH_HZ = 3.0
 LOW_PASS_ROWS = 16  # the anti-aliasing filter's length; it delays the signal by half of this
 KAISER_BETA = 6.0
-PHASES = 128  # steps between two samples at which that filter is tabulated
+PHASES = 1024  # steps in a row at which that filter is tabulated
 BRIDGE_S = 0.25  # across a longer jump in the stamps, a change of offset is not signal
 LARGEST = np.float32(1e30)
 TRICKLE = np.float32(1e-20)  # keeps a flat channel clear of subnormal numbers, which are slow
@@ -64,9 +64,10 @@ class Filters:
 def low_pass_taps(samples_per_row: float) -> np.ndarray:
     """A Kaiser-windowed sinc, as (phase, samples back) weights. The length is a multiple of four."""
     if samples_per_row == 1:
-        return np.tile(np.eye(1, 4, dtype=np.float32), (PHASES + 1, 1))
+        return np.tile(np.eye(1, 4, dtype=np.float32), (2, 1))
     back = np.arange(4 * math.ceil(LOW_PASS_ROWS * samples_per_row / 4))
-    rows = (back + np.linspace(0, 1, PHASES + 1)[:, None]) / samples_per_row - LOW_PASS_ROWS / 2
+    phases = np.linspace(0, 1, math.ceil(PHASES / samples_per_row) + 1)
+    rows = (back + phases[:, None]) / samples_per_row - LOW_PASS_ROWS / 2
     inside = 1 - (2 * rows / LOW_PASS_ROWS) ** 2
     taps = np.sinc(rows) * np.i0(KAISER_BETA * np.sqrt(inside.clip(0))) * (inside >= 0)
     return (taps / taps.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -96,7 +97,7 @@ def _filter(
         _high_pass(samples[i], decay, latest, passed, fault, history[sample & (len(history) - 1)])
         position = row_count * samples_per_row - sample
         if position < 1:
-            _low_pass(history, sample, taps[int(position * PHASES + 0.5)], resampled)
+            _low_pass(history, sample, taps[int(position * (len(taps) - 1) + 0.5)], resampled)
             row = rows[row_count & (len(rows) - 1)]
             for channel in range(len(row)):
                 row[channel] = resampled[columns[channel]] * gains[channel]

@@ -16,6 +16,7 @@ from bci_zs.stream import Chunk, Marker
 
 WAIT_S = 0.05  # the longest that one pull blocks
 SILENCE_S = 1.0
+FIRST_SAMPLE_S = 1.0  # extra patience at the start
 WATCH_S = 0.25
 OTHER_CLOCK_S = 60.0
 
@@ -56,7 +57,7 @@ class LiveSource:
         self.news.append(
             f"Markers come from '{self._markers.stream.name}'." if self._markers else "No marker stream yet."
         )
-        self._heard = time.monotonic()
+        self._heard = time.monotonic() + FIRST_SAMPLE_S
         self._clocks_checked: set[str] = set()
         self._closing = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="watcher", daemon=True)
@@ -101,7 +102,7 @@ class LiveSource:
             self._become("connected", f"'{inlet.stream.name}' is back.")
             self._check_clock(inlet.stream, chunk.stamps[-1])
         elif self.connection == "connected" and time.monotonic() - self._heard > SILENCE_S:
-            self._become("silent", f"No data from '{inlet.stream.name}' for {SILENCE_S:g} s. Waiting for it.")
+            self._become("silent", f"No data from '{inlet.stream.name}'. Waiting for it.")
         return chunk
 
     def _pull_markers(self) -> list[Marker]:

@@ -15,7 +15,7 @@ from bci_zs.online.model import Model
 from bci_zs.online.onsets import Trial
 from bci_zs.online.quality import Quality, ScaleCheck, channel_levels
 from bci_zs.online.scoring import Scorer
-from bci_zs.stream import Marker, Signal
+from bci_zs.stream import Signal
 
 
 class Engine:
@@ -48,7 +48,7 @@ class Engine:
 
     def mark(self, text: object, time: float) -> list[Event]:
         """Take a marker, early or late. `time` is on the stamps' clock."""
-        return self._decode(self.epochs.mark(Marker(str(text), time)))
+        return self._decode(self.epochs.mark(str(text), time))
 
     def finish(self) -> list[Event]:
         """The signal has ended. Trials that are still open are rejected."""

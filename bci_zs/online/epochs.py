@@ -66,19 +66,19 @@ class Epochs:
         self._slides = self._targets = 0
         self._pending: list[Trial] = []
 
-    def mark(self, marker: Marker) -> Iterator[Epoch]:
-        self._admit(marker, self.clock.count, pulse=False)
+    def mark(self, text: str, time: float) -> Iterator[Epoch]:
+        self._admit(Marker(text, time), self.clock.count, pulse=False)
         yield from self._complete()
 
     def push(self, samples: np.ndarray, stamps: np.ndarray) -> Iterator[Epoch]:
+        if samples.shape != (len(stamps), len(self._signal.channels)):
+            raise InputError(
+                f"A chunk of shape {samples.shape} came with {len(stamps)} stamps; it must be "
+                f"(samples, {len(self._signal.channels)} channels) with one stamp a sample."
+            )
         for start in range(0, len(stamps), self._block):
             part = samples[start : start + self._block]
             times = np.array(stamps[start : start + self._block], np.float64)
-            if part.shape != (len(times), len(self._signal.channels)):
-                raise InputError(
-                    f"A chunk of shape {samples.shape} came with {len(stamps)} stamps; it must be "
-                    f"(samples, {len(self._signal.channels)} channels) with one stamp a sample."
-                )
             first = self.clock.count
             self.clock.push(times)
             self.filters.push(np.array(part, np.float32, order="C"), times)

@@ -15,7 +15,7 @@ class Montage:
     labels: tuple[str, ...]  # of every channel of the amplifier; empty strings where it gave none
     columns: np.ndarray  # (channels,) which of them are used
     groups: np.ndarray  # (channels,) the electrode group of each, numbered from 0
-    levels: np.ndarray  # (channels,) the usual size of each, in microvolts where units were declared
+    levels: np.ndarray  # (2, channels) their usual levels, in microvolts where units were declared
 
     @property
     def names(self) -> list[str]:

@@ -1,4 +1,8 @@
-"""Judging an epoch by each channel's size against its usual one. Training and decoding share the rule."""
+"""Judging an epoch by each channel's levels against its usual ones. Training and decoding share the rule.
+
+A channel has two levels: the root mean square of its steps from row to row, and that of its values.
+The first is steady from trial to trial; the second shows the slow swing that follows a knock on a lead.
+"""
 
 import numpy as np
 
@@ -7,7 +11,7 @@ from bci_zs.errors import InputError
 from bci_zs.jit import kernel
 from bci_zs.settings import RejectionSettings
 
-SLOW_SHARE = np.float32(1 / 64)  # slow waves are large and vary a lot, so they weigh less than steps
+SWING_ALLOWANCE = 2.0  # blinks and slow waves are ordinary, so values may stray further than steps
 MAX_UNUSABLE_SHARE = 0.25
 OTHER_UNITS_RATIO = 30.0
 FLAT_RATIO = 1e-10
@@ -15,23 +19,24 @@ SCALE_ROWS = 256
 
 
 class Quality:
-    def __init__(self, levels: np.ndarray, settings: RejectionSettings) -> None:
-        self.usable = np.ones(len(levels), bool)  # of the epoch judged last
+    def __init__(self, usual: np.ndarray, settings: RejectionSettings) -> None:
+        """`usual` is (2, channels)."""
+        self.usable = np.ones(usual.shape[1], bool)  # in the epoch judged last
         self.n_unusable = 0
-        self.ratios = np.ones(len(levels), np.float32)  # its levels over the usual ones
-        self._levels = np.array(levels, np.float32)
+        self._usual = np.array(usual, np.float32, order="C")
+        self._levels = np.empty_like(self._usual)
         self._channel_ratio = settings.channel_ratio
         self._trial_ratio = settings.trial_ratio
 
     def judge(self, epoch: np.ndarray) -> str | None:
         """Why the epoch must be rejected, or None if it can be ranked on its `usable` channels."""
-        self.n_unusable, n_large, n_small = _judge(
-            epoch, self._levels, self._channel_ratio, self._trial_ratio, self.ratios, self.usable
+        self.n_unusable, n_off_scale = _judge(
+            epoch, self._usual, self._channel_ratio, self._trial_ratio, self._levels, self.usable
         )
         channels = len(self.usable)
-        if 2 * max(n_large, n_small) > channels:
+        if 2 * n_off_scale > channels:
             return (
-                f"the signal is {np.nanmedian(self.ratios):.2g} times its size in training: "
+                f"the signal is {_scale(self._levels, self._usual):.2g} times its size in training: "
                 "an artefact, a loose lead or other units"
             )
         if self.n_unusable > MAX_UNUSABLE_SHARE * channels:
@@ -42,19 +47,18 @@ class Quality:
 class ScaleCheck:
     """Refuses a signal whose first seconds are all plainly in other units than those of training."""
 
-    def __init__(self, levels: np.ndarray, name: str) -> None:
+    def __init__(self, usual: np.ndarray, name: str) -> None:
         self.passed = False
-        self._levels = levels
+        self._usual = usual
         self._name = name
         self._next = self._strikes = 0
 
     def look(self, rows: Ring) -> None:
         self._next = max(self._next, rows.count - len(rows.data))
         while not self.passed and self._next + SCALE_ROWS <= rows.count:
-            ratios = channel_levels(rows.read(self._next, self._next + SCALE_ROWS)) / self._levels
-            ratio = np.median(np.nan_to_num(ratios))
+            ratio = _scale(channel_levels(rows.read(self._next, self._next + SCALE_ROWS)), self._usual)
             self._next += SCALE_ROWS
-            self.passed = bool(1 / OTHER_UNITS_RATIO < ratio < OTHER_UNITS_RATIO)
+            self.passed = 1 / OTHER_UNITS_RATIO < ratio < OTHER_UNITS_RATIO
             self._strikes += not self.passed and ratio > FLAT_RATIO
             if self._strikes == 3:
                 raise InputError(
@@ -64,35 +68,43 @@ class ScaleCheck:
 
 
 def channel_levels(epoch: np.ndarray) -> np.ndarray:
-    levels = np.empty(epoch.shape[1], np.float32)
+    """(2, channels). Both are NaN for a channel with a NaN."""
+    levels = np.empty((2, epoch.shape[1]), np.float32)
     _measure(epoch, levels)
     return levels
 
 
+def _scale(levels: np.ndarray, usual: np.ndarray) -> float:
+    return float(np.median(np.nan_to_num(levels[0].astype(float) / usual[0])))
+
+
 @kernel
-def _measure(epoch: np.ndarray, out: np.ndarray) -> None:
-    """A root mean square of each channel's steps and values. NaN if the channel has a NaN."""
-    out[:] = 0
+def _measure(epoch: np.ndarray, levels: np.ndarray) -> None:
+    steps, values = levels[0], levels[1]
+    levels[:] = 0
     for row in range(1, len(epoch)):
         before, now = epoch[row - 1], epoch[row]
-        for channel in range(len(out)):
+        for channel in range(len(now)):
             step = now[channel] - before[channel]
-            out[channel] += step * step + SLOW_SHARE * now[channel] * now[channel]
-    for channel in range(len(out)):
-        out[channel] = np.sqrt(out[channel] / np.float32(len(epoch) - 1))
+            steps[channel] += step * step
+            values[channel] += now[channel] * now[channel]
+    for channel in range(len(steps)):
+        steps[channel] = np.sqrt(steps[channel] / np.float32(len(epoch) - 1))
+        values[channel] = np.sqrt(values[channel] / np.float32(len(epoch) - 1))
 
 
 @kernel
 def _judge(
-    epoch: np.ndarray, levels: np.ndarray, channel_ratio: float, trial_ratio: float, ratios: np.ndarray,
+    epoch: np.ndarray, usual: np.ndarray, channel_ratio: float, trial_ratio: float, levels: np.ndarray,
     usable: np.ndarray,
-) -> tuple[int, int, int]:  # fmt: skip
-    _measure(epoch, ratios)
+) -> tuple[int, int]:  # fmt: skip
+    """Fill `levels` and `usable`. Counts the unusable channels, and those off scale in one direction."""
+    _measure(epoch, levels)
     n_unusable = n_large = n_small = 0
-    for channel in range(len(levels)):
-        ratio = ratios[channel] = ratios[channel] / levels[channel]
-        usable[channel] = 1 / channel_ratio < ratio < channel_ratio
+    for channel in range(len(usable)):
+        size, swing = levels[0, channel] / usual[0, channel], levels[1, channel] / usual[1, channel]
+        usable[channel] = 1 / channel_ratio < size < channel_ratio and swing < SWING_ALLOWANCE * channel_ratio
         n_unusable += not usable[channel]
-        n_large += ratio > trial_ratio
-        n_small += ratio < 1 / trial_ratio
-    return n_unusable, n_large, n_small
+        n_large += size > trial_ratio
+        n_small += size < 1 / trial_ratio
+    return n_unusable, max(n_large, n_small)

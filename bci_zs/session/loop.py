@@ -125,8 +125,8 @@ class Session:
             ranker, layout = self.scorer.ranker, self.scorer.model.layout
             self.display.send(
                 Setup(
-                    self.title, ranker.candidates, frozenset(ranker.trained), layout.channels, layout.bands_hz,
-                    self.source.speed, self.scorer.known_classes,
+                    self.title, ranker.candidates, frozenset(ranker.trained), layout.channels,
+                    layout.bands_hz, self.source.speed, self.scorer.known_classes,
                 )
             )  # fmt: skip
 

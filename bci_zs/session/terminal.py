@@ -57,8 +57,8 @@ class Terminal:
             return f"{_counts(status)}."
         low, high = tally.interval
         return (
-            f"{_counts(status)}. Among {self._candidates} candidates: rank accuracy {tally.rank_accuracy:.1f} "
-            f"(95% interval {low:.0f} to {high:.0f}; chance 50), "
+            f"{_counts(status)}. Among {self._candidates} candidates: "
+            f"rank accuracy {tally.rank_accuracy:.1f} (95% interval {low:.0f} to {high:.0f}; chance 50), "
             f"top-1 {tally.top1:.1f}% (chance {100 / self._candidates:.2g}%)."
         )
 
