@@ -41,6 +41,7 @@ class ChannelSettings(Section):
 class MarkerSettings(Section):
     map: dict[str, str] = Field(default_factory=dict)  # marker text or code -> class, or "trial"
     stream: str | None = None  # which stream of an XDF file holds the markers; all of them if unset
+    column: str | None = None  # which column of a BIDS events.tsv names the trials
     channel: str | None = None  # a trigger channel that is not declared as one
     photodiode: str | None = None
     delay_s: float = Field(default=0.0, ge=-5, le=5)

@@ -33,6 +33,7 @@ def recording_trials(
     recordings: Sequence[Recording], attributes: pd.DataFrame | None, settings: Settings
 ) -> Trials:
     """Without `attributes`, the markers themselves are the classes."""
+    notes = [f"{recording.signal.name}: {note}" for recording in recordings for note in recording.notes]
     classes = marked_classes(recordings, settings) if attributes is None else list(attributes.index)
     vocabulary = Vocabulary(classes, settings.markers.map)
     montage, left_out = choose_montage(recordings, settings)
@@ -40,7 +41,7 @@ def recording_trials(
     ignored = vocabulary.ignored
     check_markers(len(cuts) + rejected.total(), ignored, classes)
     if not cuts:
-        raise InputError(f"No trial is usable. Rejected: {_counted(rejected)}.")
+        raise InputError(" ".join([f"No trial is usable. Rejected: {_counted(rejected)}.", *notes]))
     montage, kept, unreliable = drop_unreliable(montage, [cut.rows for cut in cuts], settings)
     left_out |= unreliable
 
@@ -62,7 +63,6 @@ def recording_trials(
     if not good:
         raise InputError("Every trial has an artefact. Check the signal, or relax the rejection settings.")
 
-    notes = [f"{recording.signal.name}: {note}" for recording in recordings for note in recording.notes]
     if left_out:
         notes.append(f"Channels left out: {', '.join(f'{name} ({why})' for name, why in left_out.items())}.")
     if rejected:

@@ -24,15 +24,17 @@ def signal_of(channels=8, rate_hz=500.0, unit="uV", name="amp"):
     return Signal(name, rate_hz, tuple(Channel(label, unit=unit) for label in labels))
 
 
-def session(n_trials=8, rate_hz=500.0, channels=8, seed=0, strength=30.0):
-    """Noise in which class k makes channel k ring at 30 Hz. Trial n starts at 2 + n seconds."""
+def session(n_trials=8, rate_hz=500.0, channels=8, seed=0, strength=12.0):
+    """Noise in which class k makes channel k ring in several bands. Trial n starts at 2 + n seconds."""
     rng = np.random.default_rng(seed)
     stamps = np.arange(round((n_trials + 3) * rate_hz)) / rate_hz
     samples = 10 * rng.standard_normal((len(stamps), channels))
     markers = []
     for trial, kind in enumerate(rng.permutation(n_trials) % len(CLASSES)):
         during = (stamps >= 2 + trial) & (stamps < 2.7 + trial)
-        samples[during, kind] += strength * np.sin(2 * np.pi * 30 * stamps[during])
+        samples[during, kind] += strength * np.sin(
+            2 * np.pi * np.outer(stamps[during], [13, 27, 41, 73])
+        ).sum(axis=1)
         markers.append(Marker(CLASSES[kind], 2.0 + trial))
     return samples.astype(np.float32), stamps, markers
 

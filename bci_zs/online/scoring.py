@@ -86,6 +86,8 @@ class Scorer:
             self.vocabulary.ignore(measured.text)
             return []
         trial = Trial(self.ranked + self.rejected + 1, measured.time, None if label == TRIAL else label, 0)
+        if np.isnan(measured.features).all():
+            return self.reject(trial, "the trial lies outside its run")
         return self.rank(measured.features, trial)
 
     def reject(self, trial: Trial, reason: str) -> list[Event]:

@@ -9,11 +9,13 @@ from bci_zs.names import name_key
 TRIAL = "trial"  # a trial of unknown class
 BAD = "bad"  # training drops the trial before it
 MAX_IGNORED_NAMES = 1000
+BRAINVISION = re.compile(r"^(?:stimulus|comment)/(?:s ?(?=\d))?")
 WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.0*)?")
 
 
 def plain_code(key: str) -> str:
-    """One spelling for 7, 07 and 7.0."""
+    """One spelling for 7, 07, 7.0 and BrainVision's Stimulus/S  7."""
+    key = BRAINVISION.sub("", key)
     match = WHOLE_NUMBER.fullmatch(key)
     return match[1] + match[2] if match else key
 

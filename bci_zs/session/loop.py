@@ -149,9 +149,11 @@ class Session:
             return
         for event in events:
             self.display.send(event)
+        if not any(event["event"] == "ranking" for event in events):
+            return
         if isinstance(item, Measured):
             self.display.send(self.scorer.detail(item.features))
-        elif self.engine and any(event["event"] == "ranking" for event in events):
+        elif self.engine:
             self.display.send(self.engine.detail())
 
     def _obey(self) -> None:

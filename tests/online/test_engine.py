@@ -86,7 +86,7 @@ def test_other_markers_are_counted_and_trial_has_no_label(toy_model):
 
 @pytest.mark.parametrize("top", [0, 3, 100])
 def test_candidates_can_be_new_to_the_model(toy_model, top):
-    rows = np.random.default_rng(0).uniform(0.3, 1, (200, 4))
+    rows = np.random.default_rng(0).uniform(0.6, 1, (200, 4))
     rows[17] = ATTRIBUTES.loc[TRUTH[0]]
     rows[18] = rows[19]
     names = [f"new {number}" for number in range(200)]

@@ -149,7 +149,7 @@ def test_chunk_sizes_change_nothing_under_jitter_and_gaps(seed, sizes):
     assert outcome(sizes) == outcome([6000])
 
 
-@pytest.mark.parametrize("text", ["hammer", " Hammer", 7, 7.0, "7", "07"])
+@pytest.mark.parametrize("text", ["hammer", " Hammer", 7, 7.0, "7", "07", "Stimulus/S  7", "Comment/hammer"])
 def test_every_spelling_marks_the_same_trial(text):
     trials, _ = cut(np.arange(1000) / 500, [Marker(str(text), 0.5)], "markers.map.7=hammer")
     assert [(trial.label, trial.onset) for trial in trials] == [("hammer", 250)]
