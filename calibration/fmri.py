@@ -10,7 +10,7 @@ import pandas as pd
 
 from bci_zs.errors import InputError, listing
 from bci_zs.io.images import open_images, read_mask
-from bci_zs.io.scan_tables import MISSING
+from bci_zs.io.scan_tables import MISSING, entities
 from bci_zs.io.scans import Scan, compute_mask, read_scan
 from bci_zs.layout import Layout
 from bci_zs.models.scaling import standardise
@@ -48,6 +48,12 @@ class Scans:
             return None
         return np.concatenate([scan.trials.texts(*names) for scan in self.files])
 
+    def participants(self) -> np.ndarray:
+        """(trials,) from a column of the tables, or else from the sub- part of the files' names."""
+        if (given := self.column(*PARTICIPANT_COLUMNS)) is not None:
+            return given
+        return np.array([entities(scan.path).get("sub", "") for scan in self.files for _ in scan.onsets])
+
     def covered(self, lag_s: float) -> np.ndarray:
         return np.concatenate([scan.covered(lag_s) for scan in self.files])
 
@@ -83,7 +89,7 @@ def fmri_trials(
 
 
 def read_scans(paths: Sequence[Path], settings: Settings, mask_file: Path | None) -> Scans:
-    images = open_images([Path(path) for path in paths])
+    images = open_images([Path(path) for path in paths], mask_file)
     if len({image.is_run for image in images}) > 1:
         raise InputError("DATA mixes fMRI runs with beta images. Give files of one kind.")
     mask = compute_mask(images) if mask_file is None else read_mask(mask_file, images[0])

@@ -1,4 +1,4 @@
-"""fMRI images, read one volume at a time: NIfTI runs, NIfTI beta images and Mitchell's .mat files."""
+"""fMRI images, read one volume at a time: NIfTI runs and betas, Mitchell's files, and trial tables."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +16,7 @@ from bci_zs.io.atomic import atomic_path
 from bci_zs.io.failures import reading
 from bci_zs.io.scan_tables import TrialRows, read_trial_rows
 from bci_zs.io.tables import read_text_table
+from bci_zs.io.trial_table import read_trial_table
 
 MAX_GRID_VOXELS = 400**3
 SAME_PLACE_MM = 0.01
@@ -52,10 +53,11 @@ class Image:
         )
 
 
-def open_images(paths: Sequence[Path]) -> list[Image]:
-    """Headers and trial tables, all on one grid."""
+def open_images(paths: Sequence[Path], mask: Path | None = None) -> list[Image]:
+    """Headers and tables of trials, all on one grid. A mask places the voxels of a trial table."""
     read = cache(read_text_table)  # one label table may serve thousands of images
-    images = [_mitchell(path) if path.suffix.lower() == ".mat" else _nifti(path, read) for path in paths]
+    openers = {".mat": _mitchell, ".npz": partial(_trial_table, mask=mask)}
+    images = [openers.get(path.suffix.lower(), partial(_nifti, read=read))(path) for path in paths]
     for image in images:
         image.check_grid(images[0].shape, images[0].affine, images[0].path)
         if not image.is_run and len(image.trials.rows) != image.n_volumes:
@@ -127,14 +129,32 @@ def _mitchell(path: Path) -> Image:
             raise ValueError(f"data has {values.shape[1]} voxels and meta.colToCoord has {len(places)}")
         rows = pd.DataFrame(content["info"]).map(str).rename(columns=str.lower)
         rows = rows.assign(label=rows["word"], block=rows["epoch"])
-
-    def volumes() -> Iterator[np.ndarray]:
-        for trial in values:
-            volume = np.full(shape, np.nan, np.float32)
-            volume.flat[places] = np.where(np.isfinite(trial), trial, np.nan)
-            yield volume
-
+    volumes = partial(_scatter, values, places, shape)
     return Image(path, shape, np.eye(4), len(values), volumes, TrialRows(path, rows))
+
+
+def _trial_table(path: Path, mask: Path | None) -> Image:
+    values, labels, blocks, voxels = read_trial_table(path)
+    if voxels is None:
+        raise InputError(f"{path} has no array 'voxels', the (features, 3) grid indices that parcels need.")
+    shape, affine = _header(mask)[:2] if mask else (tuple((voxels.max(axis=0) + 1).tolist()), np.eye(4))
+    _check_size(path, shape)
+    if (voxels < 0).any() or (voxels >= shape).any() or len(np.unique(voxels, axis=0)) < len(voxels):
+        raise InputError(
+            f"The voxels of {path} must be distinct indices, from 0, into a {_size(shape)} grid."
+        )
+    rows = pd.DataFrame({"label": labels}, index=range(1, len(labels) + 1))
+    if blocks is not None:
+        rows["block"] = [f"{path} {block}" for block in blocks]
+    volumes = partial(_scatter, values, np.ravel_multi_index(tuple(voxels.T), shape), shape)
+    return Image(path, shape, affine, len(values), volumes, TrialRows(path, rows))
+
+
+def _scatter(values: np.ndarray, places: np.ndarray, shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+    for trial in values:
+        volume = np.full(shape, np.nan, np.float32)
+        volume.flat[places] = np.where(np.isfinite(trial), trial, np.nan)
+        yield volume
 
 
 def _check_size(path: Path, shape: tuple[int, ...]) -> None:

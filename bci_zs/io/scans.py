@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,7 @@ CLEANED_AT_ONCE = 2048  # voxels; nilearn makes several float64 copies of what i
 class Scan:
     """One file's masked voxels: a cleaned run, or beta images as they were stored."""
 
+    path: Path
     values: np.ndarray  # (volumes, voxels) float32
     trials: TrialRows
     onsets: np.ndarray  # (trials,) seconds from the start of the first volume, or numbers of beta images
@@ -77,7 +79,7 @@ def compute_mask(images: Sequence[Image]) -> np.ndarray:
 
 def read_scan(image: Image, mask: np.ndarray, settings: FmriSettings) -> Scan:
     if not image.is_run:
-        return Scan(_masked(image, mask), image.trials, np.arange(image.n_volumes, dtype=float))
+        return Scan(image.path, _masked(image, mask), image.trials, np.arange(float(image.n_volumes)))
     if image.n_volumes < FEWEST_VOLUMES:
         raise InputError(
             f"{image.path} has only {image.n_volumes} volumes, so it is not the run that {image.trials.path} "
@@ -89,7 +91,8 @@ def read_scan(image: Image, mask: np.ndarray, settings: FmriSettings) -> Scan:
     durations_s = np.maximum(trials.numbers("duration", 0.0), SHORTEST_WINDOW_S)
     repetition_s = _repetition_s(image, settings)
     confounds = read_confounds(image.path, image.n_volumes)
-    scan = Scan(_clean(_masked(image, mask), confounds), trials, onsets[order], durations_s, repetition_s)
+    values = _clean(_masked(image, mask), confounds)
+    scan = Scan(image.path, values, trials, onsets[order], durations_s, repetition_s)
     if scan.covered(0).sum() <= len(order) / 2:
         raise InputError(
             f"Most events of {trials.path} lie outside the run, which has {image.n_volumes} volumes of "

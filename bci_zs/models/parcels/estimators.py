@@ -86,7 +86,8 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         check_consistent_length(y, groups)
         y = self._check_target(y)
         estimator = clone(self._estimator())
-        growing, picking = (Scorer(estimator, y, folds) for folds in self._folds(y, groups))
+        target = np.searchsorted(self.classes_, y) if is_classifier(self) else y
+        growing, picking = (Scorer(estimator, target, folds) for folds in self._folds(y, groups))
 
         tree = ward_tree(X, self._graph())
         signals, pieces = TreeSignals(tree, X), len(tree.roots)

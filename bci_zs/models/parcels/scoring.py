@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import BayesianRidge, Ridge, RidgeClassifier
 from sklearn.svm import SVC
 
@@ -26,12 +26,12 @@ FAST_PATHS: list[tuple[BaseEstimator, tuple[str, ...], Predictor]] = [
 @dataclass(frozen=True, eq=False)
 class Scorer:
     estimator: BaseEstimator
-    y: np.ndarray
+    y: np.ndarray  # (trials,) classes, or (trials, …) floats
     folds: Sequence[Fold]
 
     def of_means(self, means: np.ndarray) -> float:
         """The score of these (trials, parcels) features."""
-        return self._mean(lambda fold: _refit(self.estimator, means, self.y, fold)[None]).item()
+        return self._mean(lambda fold: fit_predict(self.estimator, means, self.y, fold)[None]).item()
 
     def of_splits(self, splits: Splits) -> np.ndarray:
         """(splits,) the score after each."""
@@ -39,18 +39,17 @@ class Scorer:
         return self._mean(lambda fold: predict(self.estimator, splits, self.y, fold))
 
     def _mean(self, predict: Callable[[Fold], np.ndarray]) -> np.ndarray:
-        score = accuracy if is_classifier(self.estimator) else explained_variance
         scores = [score(predict(fold), self.y[fold[1]]) for fold in self.folds]
         return np.mean(scores, axis=0).round(12)  # so that rounding error breaks no tie
 
 
-def accuracy(predictions: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(models,) the share of (models, trials) predictions that are right."""
-    return (predictions == y).mean(axis=1)
+def score(predictions: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(models,) of (models, trials, …) predictions: accuracy, unless y holds floats.
 
-
-def explained_variance(predictions: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(models,) 1 − var(error) / var(y), pooled over y's columns; 0 if y is constant."""
+    Then it is 1 − var(error) / var(y), pooled over y's columns, or 0 if y is constant.
+    """
+    if y.dtype.kind != "f":
+        return (predictions == y).mean(axis=1)
     left = (predictions - y).var(axis=1).reshape(len(predictions), -1).sum(axis=1)
     return 1 - left / y.var(axis=0).sum() if np.ptp(y, axis=0).any() else np.zeros(len(predictions))
 
@@ -68,10 +67,10 @@ def predictor(estimator: BaseEstimator) -> Predictor:
 
 def refit_predictions(estimator: BaseEstimator, splits: Splits, y: np.ndarray, fold: Fold) -> np.ndarray:
     """(splits, test trials) from any estimator."""
-    return np.array([_refit(estimator, splits.after(i), y, fold) for i in range(len(splits.parents))])
+    return np.array([fit_predict(estimator, splits.after(i), y, fold) for i in range(len(splits.parents))])
 
 
-def _refit(estimator: BaseEstimator, means: np.ndarray, y: np.ndarray, fold: Fold) -> np.ndarray:
+def fit_predict(estimator: BaseEstimator, means: np.ndarray, y: np.ndarray, fold: Fold) -> np.ndarray:
     train, test = fold
     if (y[train] == y[train[0]]).all():  # classifiers refuse a single class
         return y[np.full(len(test), train[0])]

@@ -1,0 +1,92 @@
+"""What `parcellate` is asked to predict, from which voxels, and which trials are left out together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bci_zs.errors import InputError, listing
+from bci_zs.io.numbers import to_number
+from bci_zs.io.scan_tables import MISSING
+from bci_zs.online.inputs import VoxelGrid
+from bci_zs.settings import Settings
+from calibration.fmri import class_labels, read_scans, scan_trials
+from calibration.trials import assign_blocks
+
+MOST_CODES = 10  # this many distinct whole numbers are taken for class codes
+FEWEST_TRIALS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    X: np.ndarray  # (trials, voxels)
+    y: np.ndarray  # (trials,) class names, or numbers
+    groups: np.ndarray  # (trials,) whole numbers from 0
+    group_kind: str  # "participants", "runs" or "blocks"
+    grid: VoxelGrid
+    notes: tuple[str, ...]
+
+    @property
+    def classes(self) -> list[str]:
+        """Empty if the target is numeric."""
+        return [] if self.y.dtype.kind == "f" else np.unique(self.y).tolist()
+
+
+def load_task(
+    paths: Sequence[Path], settings: Settings, mask: Path | None, column: str | None, numeric: bool | None
+) -> Task:
+    """The target is `column`, by default the label. With `numeric` None, its values say what it is."""
+    scans = read_scans(paths, settings, mask)
+    texts = [
+        text for scan in scans.files for text in (scan.trials.texts(column) if column else scan.labels())
+    ]
+    numbers = np.array([to_number(text) for text in texts])
+    words = [
+        text for text, number in zip(texts, numbers, strict=True) if np.isnan(number) and text not in MISSING
+    ]
+    if numeric and words:
+        raise InputError(f"The target is not numeric: it holds {listing(dict.fromkeys(words))}.")
+    notes, distinct = [], np.unique(numbers[np.isfinite(numbers)])
+    if numeric is None:
+        numeric = (
+            not words and not settings.markers.map and (len(distinct) > MOST_CODES or (distinct % 1).any())
+        )
+        if not words and not numeric:
+            notes.append(
+                "The target's values are taken as classes. To predict them as numbers, add --numeric."
+            )
+
+    if numeric:
+        rows = np.flatnonzero(np.isfinite(numbers))
+        y = numbers[rows]
+        labels, targets = np.full(len(y), ""), y[:, None]
+        notes += [f"Left out {len(texts) - len(y)} trials with no target."] if len(y) < len(texts) else []
+    else:
+        labels, left_out = class_labels(texts, None, settings)
+        rows = np.flatnonzero(labels != "")
+        y = labels = labels[rows]
+        targets = (y[:, None] == np.unique(y)).astype(float)
+        notes += left_out
+    _check_target(y)
+
+    trials, kept = scan_trials(scans, rows, labels, targets, settings)
+    participants = np.unique(scans.participants()[rows[kept]], return_inverse=True)[1]
+    if participants.any():
+        groups, kind = participants, "participants"
+    elif trials.blocks.any():
+        groups, kind = trials.blocks, "runs" if scans.are_runs and len(paths) > 1 else "blocks"
+    else:
+        groups, kind = assign_blocks(trials.labels, trials.blocks), "blocks"
+    assert isinstance(trials.origin, VoxelGrid)
+    return Task(trials.features, y[kept], groups, kind, trials.origin, (*notes, *trials.notes))
+
+
+def _check_target(y: np.ndarray) -> None:
+    if len(y) < FEWEST_TRIALS:
+        raise InputError(f"There are {len(y)} trials with a target, and validation needs {FEWEST_TRIALS}.")
+    values, counts = np.unique(y, return_counts=True)
+    if len(values) < 2:
+        raise InputError(f"Every trial has the target {values[0]}. Name another column with --target.")
+    if y.dtype.kind != "f" and np.median(counts) < 2:
+        raise InputError("Most classes have a single trial, so they cannot be both trained and tested.")
