@@ -1,27 +1,59 @@
 """The zero-shot decoder as a scikit-learn estimator."""
 
+from dataclasses import replace
+from typing import Any, Self
+
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bci_zs.errors import InputError, listing
+from bci_zs.layout import Layout
+from bci_zs.models.confidence import fit_persistence, fit_temperature
+from bci_zs.models.likelihood import LikelihoodPlan, tune_likelihood
 from bci_zs.models.metrics import softmax
 from bci_zs.models.ranker import Ranker
-from bci_zs.models.scaling import feature_scaling, scale_attributes
+from bci_zs.models.ridge import RidgePlan, tune_ridge
+from bci_zs.models.splits import Split, tuning_sample, usable_blocks, validation_splits
+from bci_zs.models.tuning import Request, best
 from bci_zs.names import name_key
+from bci_zs.settings import DecoderSettings, FeatureSettings
+
+KINDS = {
+    "bands": "band features",
+    "waveform": "waveform features",
+    "both": "band and waveform features",
+    "given": "features",
+}
+METHODS = {"likelihood": "The likelihood decoder", "decoding": "Ridge decoding", "encoding": "Ridge encoding"}
 
 
 class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
+    """Ranks every class of an attribute table, including those that it was never trained on.
+
+    Whatever is left at "auto" or None is chosen in `fit`, on held-out classes and held-out blocks.
+
+    attributes: a row of numbers for each class, indexed by class name.
+    method: "likelihood", or the paper's "decoding" or "encoding".
+    selector: "all", or one of the paper's five, which keeps its best `n_features`.
+    penalty: the ridge penalty.
+    features: "bands", "waveform" or "both", among the columns that `layout` describes.
+    """
+
     def __init__(
         self,
-        attributes,
+        attributes: pd.DataFrame,
         *,
-        method="auto",
-        selector="auto",
-        n_features=None,
-        penalty=None,
-        features="auto",
-        layout=None,
-    ):
+        method: str = "auto",
+        selector: str = "auto",
+        n_features: int | None = None,
+        penalty: float | None = None,
+        features: str = "auto",
+        layout: Layout | None = None,
+    ) -> None:
         self.attributes = attributes
         self.method = method
         self.selector = selector
@@ -30,65 +62,129 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         self.features = features
         self.layout = layout
 
-    def fit(self, X, labels, blocks=None):
-        X = np.asarray(X, float)
+    def fit(self, X: ArrayLike, y: ArrayLike, blocks: ArrayLike | None = None) -> Self:
+        """X is (trials, features), y each trial's class name, and blocks its run or session."""
+        whole = self._training_set(X, y, blocks)
+        request = self._request(whole)
+        splits = request.possible(validation_splits(whole))
+        plan, scores = self._tune(tuning_sample(whole), request).validate(splits)
+        space = plan.space(whole)
         names = tuple(map(str, self.attributes.index))
-        row = {name_key(name): index for index, name in enumerate(names)}
-        if unknown := sorted({str(label) for label in labels if name_key(label) not in row}):
-            raise InputError(f"The attribute table has no row for {listing(unknown)}.")
-        trained, classes = np.unique([row[name_key(label)] for label in labels], return_inverse=True)
-        table = self.attributes.to_numpy(float)
-        rows = scale_attributes(table)[trained]
-        mean, gain = feature_scaling(X)
-        used = np.arange(X.shape[1])
-        if self.layout is not None and self.layout.bands_hz:
-            used = used[self.layout.band_columns]
-        scaled = ((X - mean) * gain)[:, used]
-        if self.selector not in ("auto", "all"):
-            from bci_zs.models.selectors import order_features
-
-            order = order_features(self.selector, scaled, classes, blocks, rows)[: self.n_features or 100]
-            used, scaled = used[order], scaled[:, order]
-        method = "encoding" if self.method == "encoding" else "decoding"
-        penalty = self.penalty or (3.0 if method == "encoding" else 1000.0)
-        source, target = (rows[classes], scaled) if method == "encoding" else (scaled, rows[classes])
-        weights = source.T @ np.linalg.solve(source @ source.T + penalty * np.eye(len(X)), target)
-        self.ranker_ = Ranker(
-            names,
-            tuple(names[index] for index in trained),
-            tuple(map(str, self.attributes.columns)),
-            table,
-            names,
-            table,
-            method,
-            X.shape[1],
-            used,
-            mean[used],
-            gain[used],
-            weights.T if method == "encoding" else weights,
-            0.1,
+        ranker = Ranker(
+            space,
+            classes=names,
+            trained=tuple(names[row] for row in whole.trained),
+            attribute_names=tuple(map(str, self.attributes.columns)),
+            table=whole.table,
+            n_features=self.n_features_in_,
+            temperature=fit_temperature(splits, scores) if splits else 1.0,
+            trained_persistence=1 / (1 + float(whole.counts.mean())),
+            unseen_persistence=fit_persistence(splits, scores),
+            candidates=names,
+            rows=whole.table,
         )
+        self.ranker_ = ranker
         self.classes_ = self.attributes.index.to_numpy()
-        self.choice_ = {
-            "method": method,
-            "selector": "all" if self.selector == "auto" else self.selector,
-            "n_features": len(used),
-            "penalty": penalty,
-            "features": "bands",
-        }
+        self.choice_ = plan.details() | {"n_features": len(ranker.used)}
         return self
 
-    def decision_function(self, X):
-        return self.ranker_.scores(np.asarray(X, np.float32))
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """(trials, classes) scores, with columns as in `classes_`: every row of the table."""
+        features = self._features(X)
+        return self.ranker_.scores(features)
 
-    def predict_proba(self, X):
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """(trials, classes) calibrated probabilities, taking every class to be equally likely beforehand."""
         return softmax(self.decision_function(X).astype(float) / self.ranker_.temperature)
 
-    def predict(self, X):
-        return self.classes_[self.decision_function(X).argmax(axis=1)]
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best_rows = self.decision_function(X).argmax(axis=1)
+        return self.classes_[best_rows]
 
-    def predict_attributes(self, X):
-        return self.ranker_.attributes(np.asarray(X, np.float32))
+    def predict_attributes(self, X: ArrayLike) -> np.ndarray:
+        """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""
+        features = self._features(X)
+        return self.ranker_.attributes(features)
 
-    def describe(self):
-        return f"Ridge {self.choice_['method']} on {self.choice_['n_features']} features."
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of trials whose class comes first among all of the table's."""
+        right = self.decision_function(X).argmax(axis=1) == self._rows(y)
+        return float(np.average(right, weights=sample_weight))
+
+    def describe(self) -> str:
+        """What was chosen, in a sentence."""
+        check_is_fitted(self)
+        choice = self.choice_
+        clauses = [f"{METHODS[choice['method']]} on {choice['n_features']:,} {KINDS[choice['features']]}"]
+        if choice["selector"] != "all":
+            clauses.append(f"selected by {choice['selector']}")
+        for part in choice.get("parts", ()):
+            if count := part["filters"]:
+                kind = "band" if part["kind"] == "bands" else "spatial"
+                clauses.append(f"through {count} learned {kind} filter{'s' * (count > 1)}")
+            if part["parcels"]:
+                clauses.append(f"averaged in parcels ({part['parcels']})")
+        return f"{', '.join(clauses)}, with penalty {choice['penalty']:.3g}."
+
+    def _tune(self, sample: Split, request: Request) -> LikelihoodPlan | RidgePlan:
+        splits = request.possible(validation_splits(sample))
+        if self.method in ("decoding", "encoding"):
+            return tune_ridge(sample, splits, self.method, request)[0]
+        plan, merits = tune_likelihood(sample, splits, request)
+        options: dict[LikelihoodPlan | RidgePlan, np.ndarray] = {plan: merits}
+        if self.method == "auto":
+            rival = replace(request, kinds=(plan.details()["features"],), selector=plan.details()["selector"])
+            options |= dict(tune_ridge(sample, splits, method, rival) for method in ("decoding", "encoding"))
+        return best(splits, options, doubt=2.0)
+
+    def _request(self, whole: Split) -> Request:
+        try:
+            fixed = DecoderSettings.model_validate(
+                {name: getattr(self, name) for name in DecoderSettings.model_fields}
+            )
+            FeatureSettings.model_validate({"kind": self.features})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = "features" if problem["loc"] == ("kind",) else problem["loc"][0]
+            raise InputError(f"{name}={problem['input']!r} is not valid. {problem['msg']}.") from None
+        present = [kind for kind in ("bands", "waveform") if len(whole.columns(kind))]
+        if len(present) == 2:
+            present.append("both")
+        if present and self.features not in ("auto", *present):
+            raise InputError(
+                f"These trials have only {KINDS[present[0]]}, so {self.features!r} cannot be used."
+            )
+        kinds = ["given"] if not present else present if self.features == "auto" else [self.features]
+        return Request(tuple(kinds), fixed.selector, fixed.n_features, fixed.penalty)
+
+    def _training_set(self, X: ArrayLike, y: ArrayLike, blocks: Any) -> Split:
+        X = validate_data(self, X, dtype=np.float32, order="C")
+        classes, layout = self._rows(y), self.layout or Layout()
+        if len(classes) != len(X) or (blocks is not None and np.shape(blocks) != classes.shape):
+            raise InputError(f"There are {len(X)} trials. Give one label for each, and one block if any.")
+        if len(np.unique(classes)) < 2:
+            raise InputError(f"Training needs at least two classes, and found only {listing(np.unique(y))}.")
+        width = layout.waveform_columns.stop if layout.voxels is None else len(layout.voxels)
+        if width and width != X.shape[1]:
+            raise InputError(f"The layout describes {width} features, and X has {X.shape[1]}.")
+        table = self.attributes.apply(pd.to_numeric, errors="coerce").to_numpy(float)
+        if bad := list(self.attributes.index[~np.isfinite(table).all(axis=1)]):
+            raise InputError(f"Attributes must all be numbers. Check the rows of {listing(bad)}.")
+        return Split(X, classes, usable_blocks(classes, blocks), table, layout, np.arange(len(X)))
+
+    def _rows(self, labels: Any) -> np.ndarray:
+        """Each label's row of the table."""
+        if not isinstance(self.attributes, pd.DataFrame):
+            raise InputError("attributes must be a pandas DataFrame with one row per class, indexed by name.")
+        keys = self.attributes.index.map(name_key)
+        if keys.has_duplicates:
+            raise InputError(f"The attribute table has two rows for {listing(keys[keys.duplicated()])}.")
+        labels = np.ravel(labels)
+        rows = keys.get_indexer(pd.Index([name_key(label) for label in labels]))
+        if (rows < 0).any():
+            raise InputError(f"The attribute table has no row for {listing(pd.unique(labels[rows < 0]))}.")
+        return rows
+
+    def _features(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float32, reset=False, ensure_all_finite="allow-nan")

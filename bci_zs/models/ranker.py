@@ -1,64 +1,123 @@
-"""A fitted decoder as plain arrays."""
+"""A fitted decoder as plain arrays: all that ranking needs, and all that a model file holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
+from bci_zs.models.front import Front
 from bci_zs.models.metrics import softmax
-from bci_zs.models.scaling import midrange, unit_rows
+from bci_zs.models.space import Space
+from bci_zs.names import name_key
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Ranker:
+    """Scores trials against a list of candidates, which starts as every class in the table."""
+
+    space: Space = field(repr=False)
     classes: tuple[str, ...]
     trained: tuple[str, ...]
     attribute_names: tuple[str, ...]
-    table: np.ndarray
-    candidates: tuple[str, ...]
-    rows: np.ndarray
-    method: str
+    table: np.ndarray = field(repr=False)  # (classes, attributes), raw
     n_features: int
-    used: np.ndarray
-    mean: np.ndarray
-    gain: np.ndarray
-    weights: np.ndarray  # (used, attributes)
-    temperature: float
+    temperature: float  # softmax(scores / temperature) is calibrated
+    # The share of a score's error that comes back with every repeat of a class.
+    trained_persistence: float
+    unseen_persistence: float
+    candidates: tuple[str, ...]
+    rows: np.ndarray = field(repr=False)  # (candidates, attributes), raw
 
-    @cached_property
-    def _templates(self) -> np.ndarray:
-        rows = unit_rows(self.rows - midrange(self.table))
-        return unit_rows(rows @ self.weights.T) if self.method == "encoding" else rows
+    def __post_init__(self) -> None:
+        place = {name_key(name): number for number, name in enumerate(self.trained)}
+        places = np.array([place.get(name_key(name), -1) for name in self.candidates])
+        self._templates, self._biases = self.space.templates(self.rows, places)
+        self._persistence = self.trained_persistence if places.min() >= 0 else self.unseen_persistence
 
-    def _standardise(self, features: np.ndarray) -> np.ndarray:
-        return np.nan_to_num((features[:, self.used] - self.mean) * self.gain)
+    @property
+    def used(self) -> np.ndarray:
+        """The input columns that matter, in rising order."""
+        return np.unique(np.concatenate([front.columns for front in self.space.fronts]))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        trial = self._standardise(features) if self.method == "encoding" else self.attributes(features)
-        return (unit_rows(trial) @ self._templates.T).astype(np.float32)
+        """(trials, n_features) -> (trials, candidates) float32. NaN features count as the training mean."""
+        scores = self.space.points(self._checked(features)) @ self._templates
+        scores += self._biases
+        return scores
 
     def attributes(self, features: np.ndarray) -> np.ndarray:
-        return self._standardise(features) @ self.weights
+        """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""
+        return self.space.attributes(self._checked(features))
 
     def accumulate(self, score_sum: np.ndarray, n_trials: int) -> np.ndarray:
-        return softmax(score_sum / self.temperature)
+        """The candidates' probabilities, given the summed scores of `n_trials` repeats of one target."""
+        return softmax(score_sum / (self.temperature * (1 + (n_trials - 1) * self._persistence)))
 
     def with_candidates(self, names: Sequence[str], rows: np.ndarray) -> "Ranker":
+        """`rows` are raw attributes, in the model's column order. Trained classes keep what they learned."""
         return replace(self, candidates=tuple(names), rows=np.asarray(rows, float))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        """The model, without the current candidates."""
+        arrays = _to_arrays(self, "", "space", "candidates", "rows") | _to_arrays(self.space, "", "fronts")
+        for number, front in enumerate(self.space.fronts):
+            arrays |= _to_arrays(front, f"front{number}_")
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Ranker":
-        def plain(array: np.ndarray) -> object:
-            return (
-                array.item()
-                if array.ndim == 0
-                else tuple(array.tolist())
-                if array.dtype.kind == "U"
-                else array
-            )
+        """Raises KeyError or ValueError if the arrays do not fit together."""
+        try:
+            prefixes = ["front0_", "front1_"] if "front1_columns" in arrays else ["front0_"]
+            fronts = tuple(_from_arrays(Front, arrays, prefix) for prefix in prefixes)
+            space = _from_arrays(Space, arrays, "", fronts=fronts)
+            names = tuple(arrays["classes"].tolist())
+            ranker = _from_arrays(cls, arrays, "", space=space, candidates=names, rows=arrays["table"])
+            ranker._check_parts()
+        except (IndexError, TypeError, AttributeError) as error:
+            raise ValueError(f"the decoder's arrays do not fit together ({error})") from error
+        return ranker
 
-        return cls(**{field.name: plain(arrays[field.name]) for field in fields(cls)})  # type: ignore[arg-type]
+    def _checked(self, features: np.ndarray) -> np.ndarray:
+        """The kernels check no bounds."""
+        if features.shape[1:] != (self.n_features,):
+            raise ValueError(f"expected (trials, {self.n_features}) features, not {features.shape}")
+        return np.ascontiguousarray(features, np.float32)
+
+    def _check_parts(self) -> None:
+        sound = (
+            self.space.method in ("decoding", "encoding", "likelihood")
+            and self.table.shape == (len(self.classes), len(self.attribute_names))
+            and self.temperature > 0
+            and 0 <= self.trained_persistence <= 1
+            and 0 <= self.unseen_persistence <= 1
+            and 0 <= self.used[0] <= self.used[-1] < self.n_features
+            and all(
+                front.columns.dtype == np.int64
+                and front.mean.dtype == front.gain.dtype == np.float32
+                and front.mean.shape == front.gain.shape == front.columns.shape == (front.columns.size,)
+                for front in self.space.fronts
+            )
+        )
+        if not sound:
+            raise ValueError("the decoder's arrays do not fit together")
+        probe = np.ones((1, self.used[-1] + 1), np.float32)
+        if not np.isfinite(self.space.points(probe) @ self._templates + self._biases).all():
+            raise ValueError("the decoder's weights are not finite")
+        self.space.attributes(probe).reshape(len(self.attribute_names))
+
+
+def _to_arrays(part: Any, prefix: str, *skipped: str) -> dict[str, np.ndarray]:
+    names = [entry.name for entry in fields(part) if entry.name not in skipped]
+    return {prefix + name: np.asarray(getattr(part, name)) for name in names}
+
+
+def _from_arrays(kind: type, arrays: dict[str, np.ndarray], prefix: str, **values: Any) -> Any:
+    for name in [entry.name for entry in fields(kind) if entry.name not in values]:
+        array = arrays[prefix + name]
+        if array.ndim == 0:
+            values[name] = array.item()
+        else:
+            values[name] = tuple(array.tolist()) if array.dtype.kind == "U" else array
+    return kind(**values)

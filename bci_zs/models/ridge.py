@@ -1,0 +1,114 @@
+"""The two ridge decoders of Caceres et al. (2017)."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bci_zs.models.front import Front
+from bci_zs.models.scaling import midrange
+from bci_zs.models.space import Space, posterior_readout, principal_roots
+from bci_zs.models.splits import Split
+from bci_zs.models.tuning import Request, best, merits
+from bci_zs.models.views import selected_columns
+
+# The middle comes first, as the default for data that cannot be split.
+PENALTIES = {
+    "decoding": 10 ** np.array([2.5, 2, 2.25, 2.75, 3]),
+    "encoding": 10 ** np.array([0.5, 0, 0.25, 0.75, 1]),
+}
+
+
+@dataclass(frozen=True)
+class RidgePlan:
+    method: str
+    kind: str
+    selector: str
+    n_features: int
+    penalty: float
+
+    def space(self, split: Split) -> Space:
+        columns = selected_columns(split, self.kind, self.selector)[: self.n_features]
+        return next(ridge_spaces(split, columns, self.method, [self.penalty]))
+
+    def validate(self, splits: Sequence[Split]) -> tuple["RidgePlan", list[np.ndarray]]:
+        """Each split's held-out scores. The plan has nothing to learn from them."""
+        return self, [_held_out_scores(self.space(split), split) for split in splits]
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "features": self.kind,
+            "selector": self.selector,
+            "penalty": self.penalty,
+        }
+
+
+def tune_ridge(
+    whole: Split, splits: Sequence[Split], method: str, request: Request
+) -> tuple[RidgePlan, np.ndarray]:
+    """The plan that ranks held-out trials best, and its merits."""
+    penalties = [request.penalty] if request.penalty else PENALTIES[method].tolist()
+    options = {}
+    for kind in request.kinds:
+        for selector in request.selectors([whole, *splits]):
+            orders = [selected_columns(split, kind, selector) for split in splits]
+            longest = max(map(len, orders), default=len(whole.columns(kind)))
+            for count in reversed(request.counts(selector, longest)):
+                scores = defaultdict(list)
+                for split, order in zip(splits, orders, strict=True):
+                    for number, space in enumerate(ridge_spaces(split, order[:count], method, penalties)):
+                        scores[number].append(_held_out_scores(space, split))
+                for number, penalty in enumerate(penalties):
+                    plan = RidgePlan(method, kind, selector, request.n_features or count, penalty)
+                    options[plan] = merits(splits, scores[number])
+    plan = best(splits, options)
+    return plan, options[plan]
+
+
+def ridge_spaces(
+    split: Split, columns: np.ndarray, method: str, penalties: Sequence[float]
+) -> Iterator[Space]:
+    """For each penalty, ridge with no intercept between standardised features and scaled attributes.
+
+    Predictions lie in the span of the trained classes' attributes, so all the work is done there.
+    """
+    X = split.X[split.train]
+    front = Front.fit(X, columns)
+    features = front(X).astype(float)
+    rows, axes = principal_roots(split.attributes @ split.attributes.T)
+    basis = (axes @ split.attributes).T
+    targets = rows[split.members]
+
+    def space(weights: np.ndarray, basis: np.ndarray, learned: np.ndarray, readout: np.ndarray) -> Space:
+        zero, ones = np.zeros(len(weights)), np.ones(len(basis))
+        centre = midrange(split.table) * ones
+        return Space(
+            method, (front,), weights.astype(np.float32), zero, centre, ones, basis, zero, learned, readout
+        )
+
+    if method == "decoding":
+        for weights in _ridge(features, targets, penalties):
+            yield space(weights.T, basis, rows, basis.T)
+    else:
+        for patterns in _ridge(targets, features, penalties):
+            coordinates, axes = principal_roots(patterns @ patterns.T)
+            learned = rows @ coordinates
+            readout = posterior_readout(learned, split.attributes, noise=1.0)
+            yield space(axes @ patterns, basis @ coordinates, learned, readout)
+
+
+def _ridge(source: np.ndarray, target: np.ndarray, penalties: Sequence[float]) -> Iterator[np.ndarray]:
+    """For each penalty, the W that minimises |source W - target|² + penalty |W|²."""
+    wide = source.shape[1] > len(source)
+    gram, right = (source @ source.T, target) if wide else (source.T @ source, source.T @ target)
+    for penalty in penalties:
+        solved = np.linalg.solve(gram + penalty * np.eye(len(gram)), right)
+        yield source.T @ solved if wide else solved
+
+
+def _held_out_scores(space: Space, split: Split) -> np.ndarray:
+    templates, _ = space.templates(split.table[split.candidates], np.full(len(split.candidates), -1))
+    return space.points(split.X[split.test]) @ templates
