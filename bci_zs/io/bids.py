@@ -12,7 +12,7 @@ import numpy as np
 from bci_zs.errors import InputError, listing
 from bci_zs.io.recording import Recording
 from bci_zs.io.tables import number_column, read_text_table
-from bci_zs.io.timing import with_markers
+from bci_zs.io.timing import Epoched, with_markers
 from bci_zs.names import name_key
 from bci_zs.online.vocabulary import plain_code
 from bci_zs.settings import MarkerSettings
@@ -29,16 +29,20 @@ TIMING_COLUMNS = ("onset", "duration", "sample", "response_time")
 def with_sidecars(path: Path, recording: Recording, settings: MarkerSettings) -> Recording:
     if channels := find_sidecar(path, "channels"):
         recording = _with_channels(recording, channels)
-    if recording.n_samples and (events := find_sidecar(path, "events")):
+    if (
+        recording.n_samples
+        and not isinstance(recording, Epoched)
+        and (events := find_sidecar(path, "events"))
+    ):
         recording = _with_events(recording, events, settings)
     return recording
 
 
-def find_sidecar(path: Path, kind: str) -> Path | None:
-    """The table of the same name, or else the most specific one that the recording inherits."""
+def find_sidecar(path: Path, kind: str, suffix: str = ".tsv") -> Path | None:
+    """The file of the same name, or else the most specific one that the recording inherits."""
     stem = Path(path.name.removesuffix(".gz")).stem
     for name in (stem, re.sub("_(i?eeg|meg|raw)$", "", stem)):
-        if (beside := path.with_name(f"{name}_{kind}.tsv")).is_file():
+        if (beside := path.with_name(f"{name}_{kind}{suffix}")).is_file():
             return beside
     if not stem.startswith("sub-"):
         return None
@@ -49,7 +53,7 @@ def find_sidecar(path: Path, kind: str) -> Path | None:
     for folder in folders[: root + 1]:
         fitting = [
             file
-            for file in folder.glob(f"*_{kind}.tsv")
+            for file in folder.glob(f"*_{kind}{suffix}")
             if set(file.name.split("_")[:-1]) <= set(stem.split("_"))
         ]
         if fitting:

@@ -1,4 +1,4 @@
-"""Blackrock NSx files: through mne from version 2.2, through neo before. Markers are in the .nev beside them."""
+"""Blackrock NSx files: through mne from version 2.2, through neo before. Markers are in the .nev file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -53,9 +53,11 @@ def _read_version_21(path: Path) -> Recording:
         Channel(str(row["name"]), "seeg", str(row["units"]) if has_gains else "") for row in described
     )
     gains = described["gain"] if has_gains else 1
+    frame, first_byte = np.dtype(("<i2", (len(channels),))), 32 + 4 * len(channels)  # after the channels' ids
 
     def read(start: int, stop: int) -> Chunk:
-        counts = reader.get_analogsignal_chunk(0, 0, start, stop, stream_index=0)
+        offset = first_byte + start * frame.itemsize
+        counts = np.fromfile(path, frame, stop - start, offset=offset)
         return Chunk(np.array(counts * gains, np.float32, order="C"), timeline.stamps(start, stop))
 
     notes = (

@@ -86,7 +86,7 @@ def _numbers(path: Path, table: pd.DataFrame, names: tuple[str, ...], dtype: typ
         if len(wrong):
             raise InputError(
                 f"Row {wrong.index[0]}, column '{names[int(str(column))]}' of {path} holds '{wrong.iloc[0]}'. "
-                "Times and samples must be numbers."
+                "Times and samples must be numbers, and a column of markers is called 'marker'."
             )
         table = table.copy()
         table[column] = pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce")

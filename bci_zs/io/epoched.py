@@ -8,7 +8,7 @@ import numpy as np
 
 from bci_zs.io.mne_raw import mne_signal, raw_recording, with_annotations
 from bci_zs.io.recording import Recording
-from bci_zs.io.timing import Timeline
+from bci_zs.io.timing import Epoched, Timeline
 from bci_zs.settings import EpochSettings
 from bci_zs.stream import TRIGGER, Chunk
 from bci_zs.stream_header import value_text
@@ -79,6 +79,10 @@ def _end_to_end(path: Path, epochs: mne.BaseEpochs, labels: list[str], wanted: E
     begin_s, end_s = float(epochs.tmin), float(epochs.tmax) + 1 / signal.rate_hz
     note = f"The file holds {len(labels)} epochs, from {begin_s:.3g} to {end_s:.3g} s."
     if wanted.start_s < begin_s or wanted.stop_s > end_s + 1e-9:
-        note += f" Trials of {wanted.start_s:g} to {wanted.stop_s:g} s do not fit: set epoch.start_s and epoch.stop_s."
-    recording = Recording(replace(signal, channels=tuple(channels)), timeline.n_samples, read, notes=[note])
+        note += (
+            f" Trials of {wanted.start_s:g} to {wanted.stop_s:g} s do not fit in them: "
+            "set epoch.start_s and epoch.stop_s."
+        )
+    signal = replace(signal, channels=tuple(channels))
+    recording = Epoched(signal, timeline.n_samples, read, notes=[note], n_epochs=len(labels))
     return with_annotations(recording, labels, starts - begin_s, timeline)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from bci_zs.errors import InputError
+from bci_zs.io.rows import find_delimiter
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -15,7 +16,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 def to_number(cell: str) -> float:
     """The cell's value; NaN if it is not a finite number."""
     try:
-        value = float(cell.replace(",", ".").replace("−", "-").replace("_", " "))
+        value = float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         return math.nan
     return value if math.isfinite(value) else math.nan
@@ -34,11 +35,12 @@ class NumberReader:
         text = "".join(cells)
         if not self._point and "." in text:
             self._point = next(cell for cell in cells if "." in cell).strip()
+        plain = cells
         if "," in text:
             self._note_commas(row, cells)
-            cells = [cell.replace(",", ".") for cell in cells]
+            plain = [cell.replace(",", ".") for cell in cells]
         try:
-            values = np.array(cells, dtype=np.float64)
+            values = np.array(plain, dtype=np.float64)
         except ValueError:
             values = np.array([to_number(cell) for cell in cells])
         if not np.isfinite(values).all():
@@ -55,11 +57,15 @@ class NumberReader:
                 f"{self._path} has both {self._comma} and '{self._point}'. "
                 "Use one decimal mark, and no thousands separators."
             )
-        if self._comma and not self._commas_are_decimal:
+        if self._comma and not self._commas_are_decimal and not self._has_semicolons():
             raise InputError(
                 f"In {self._path}, the comma of {self._comma} could mark decimals or thousands. "
                 "Write decimal points, and no thousands separators."
             )
+
+    def _has_semicolons(self) -> bool:
+        """Spreadsheets write semicolons exactly where the comma is the decimal mark."""
+        return self._path.suffix.lower() != ".xlsx" and find_delimiter(self._path) == ";"
 
     def _note_commas(self, row: int, cells: Sequence[str]) -> None:
         if not self._commas_are_decimal:

@@ -42,14 +42,15 @@ def read_header(path: Path) -> tuple[Row, Iterator[Row]]:
     width, _ = _usual_width([row.cells for row in sample])
     first = next(index for index, row in enumerate(sample) if len(row.cells) >= width)
     header, body = sample[first], chain(sample[first + 1 :], rows)
-    if margin := min(_margin(row.cells) for row in sample[first:]):
-        return _shifted(path, header, margin), (_shifted(path, row, margin) for row in body)
+    used = {index for row in sample[first:] for index, cell in enumerate(row.cells) if cell.strip()}
+    if blank := set(range(len(header.cells))) - used:
+        return _without(path, header, blank), (_without(path, row, blank) for row in body)
     return header, body
 
 
 def clean(cell: str) -> str:
     """A cell's text without the spaces around it, or the apostrophe that guards a formula."""
-    text = cell.strip().strip("\u200b\ufeff")
+    text = cell.strip().strip("\0\u200b\ufeff")
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
 
 
@@ -116,11 +117,10 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _margin(cells: list[str]) -> int:
-    return next(index for index, cell in enumerate(cells) if cell.strip())
-
-
-def _shifted(path: Path, row: Row, margin: int) -> Row:
-    if _margin(row.cells) < margin:
-        raise InputError(f"Row {row.number} of {path} starts further left than the header.")
-    return Row(row.number, row.cells[margin:])
+def _without(path: Path, row: Row, blank: set[int]) -> Row:
+    """The row without the columns that were left empty as a margin or a spacer."""
+    if filled := [index for index, cell in enumerate(row.cells) if index in blank and cell.strip()]:
+        raise InputError(
+            f"Row {row.number} of {path} has a value in column {filled[0] + 1}, which has no name."
+        )
+    return Row(row.number, [cell for index, cell in enumerate(row.cells) if index not in blank])

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from importlib import resources
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,14 +14,15 @@ import numpy as np
 from bci_zs.errors import InputError, listing
 from bci_zs.io.atomic import atomic_path
 from bci_zs.io.numbers import NumberReader, to_number
-from bci_zs.io.rows import FORMULA, Row, clean, read_header
+from bci_zs.io.rows import FORMULA, SAMPLE_ROWS, Row, clean, read_header
 from bci_zs.limits import MAX_ATTRIBUTES, MAX_CANDIDATES
 from bci_zs.names import name_key
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LIST_HEADER = re.compile("(word|name|class|classe|label|noun|candidate|concept|item)s?")
+_TOTAL = re.compile("(grand )?total:?|sum")
+_LIST_HEADER = re.compile("(word|name|class|classes|label|noun|candidate|concept|item)s?")
 
 
 def read_attributes(source: str | Path | None = None) -> pd.DataFrame:
@@ -31,7 +33,7 @@ def read_attributes(source: str | Path | None = None) -> pd.DataFrame:
         with resources.as_file(resources.files("configs") / "attributes.csv") as path:
             return read_attributes(path)
     path = Path(source)
-    header, body = read_header(path)
+    header, body = _names_first(*read_header(path))
     columns = _attribute_names(path, header)
     names, values = _classes(path, body, columns)
     return pd.DataFrame(values, index=pd.Index(names, name="name"), columns=columns)
@@ -50,7 +52,7 @@ def read_candidates(
     The file is a table with the model's columns in any order, or a list of names that the model knows.
     """
     path = Path(path)
-    header, body = read_header(path)
+    header, body = _names_first(*read_header(path))
     if len(header.cells) == 1:
         known = {name_key(name): index for index, name in enumerate(known_names)}
         words = _words(path, header, body, known)
@@ -70,7 +72,7 @@ def read_candidates(
 def read_words(path: Path) -> list[str]:
     """A list with one word or phrase per line, or the first column of a table. Repeats are dropped."""
     path = Path(path)
-    return _words(path, *read_header(path))
+    return _words(path, *_names_first(*read_header(path)))
 
 
 def read_text_table(path: Path) -> pd.DataFrame:
@@ -115,6 +117,27 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
             frame.to_csv(
                 scratch, sep="\t" if path.suffix.lower() == ".tsv" else ",", index=False, lineterminator="\n"
             )
+
+
+def _names_first(header: Row, body: Iterator[Row]) -> tuple[Row, Iterator[Row]]:
+    """Move the names to the front, if a later column is headed so and holds words where the first has numbers."""
+    top = list(islice(body, SAMPLE_ROWS))
+    body = chain(top, body)
+
+    def has_words(column: int) -> bool:
+        return any(np.isnan(to_number(cell)) for row in top for cell in row.cells[column : column + 1])
+
+    named = (column for column, cell in enumerate(header.cells) if _LIST_HEADER.fullmatch(name_key(cell)))
+    column = next(named, 0)
+    if not column or has_words(0) or not has_words(column):
+        return header, body
+    start = 0 if header.cells[0].strip() else 1  # an unnamed first column only numbers the rows
+
+    def moved(row: Row) -> Row:
+        cells = row.cells + [""] * (column + 1 - len(row.cells))
+        return Row(row.number, [cells[column], *cells[start:column], *cells[column + 1 :]])
+
+    return moved(header), map(moved, body)
 
 
 def _column_names(path: Path, header: Row, first: int = 0) -> list[str]:
@@ -178,22 +201,33 @@ def _classes(path: Path, body: Iterator[Row], columns: Sequence[str]) -> tuple[l
     reader.finish()
     if not names:
         raise InputError(f"{path} has a header but no classes.")
-    return names, np.array(values)
+    table = np.array(values)
+    if _TOTAL.fullmatch(name_key(names[-1])) and np.allclose(table[:-1].sum(axis=0), table[-1], rtol=1e-3):
+        raise InputError(f"The last row of {path}, '{names[-1]}', adds up the others. Remove it.")
+    return names, table
 
 
-def _words(path: Path, header: Row, body: Iterator[Row], known: Iterable[str] = ()) -> list[str]:
-    first = clean(header.cells[0])
-    is_header = len(header.cells) > 1 or (
-        _LIST_HEADER.fullmatch(name_key(first)) and name_key(first) not in known
-    )
-    words = {} if is_header else {name_key(first): first}
-    for row in body:
+def _words(path: Path, header: Row, body: Iterator[Row], known: Container[str] = ()) -> list[str]:
+    top = [header, *islice(body, 4)]
+    first = 1 if len(header.cells) > 1 else _list_start([name_key(row.cells[0]) for row in top], known)
+    words: dict[str, str] = {}
+    for row in chain(top[first:], body):
         if word := clean(row.cells[0]):
             words.setdefault(name_key(word), word)
         _check_count(path, len(words))
     if not words:
         raise InputError(f"{path} lists no words. Write one on each line.")
     return list(words.values())
+
+
+def _list_start(keys: Sequence[str], known: Container[str]) -> int:
+    """A list may have a header such as "word", and above it titles, which are more than one plain word."""
+    for index, key in enumerate(keys):
+        if _LIST_HEADER.fullmatch(key) and key not in known:
+            return index + 1
+        if key.isalnum():
+            break
+    return 0
 
 
 def _filled(path: Path, row: Row, width: int) -> list[str]:

@@ -38,6 +38,13 @@ class Timeline:
         return samples.clip(0, np.append(self.firsts[1:], self.n_samples)[stretch]).astype(int)
 
 
+@dataclass(frozen=True)
+class Epoched(Recording):
+    """Epochs that were cut elsewhere, laid end to end with a pause in the stamps between them."""
+
+    n_epochs: int = 1
+
+
 def with_markers(
     recording: Recording, markers: Sequence[Marker], arrivals: Sequence[int] | np.ndarray
 ) -> Recording:
@@ -80,7 +87,7 @@ def stamped_arrivals(stamps: np.ndarray, times: np.ndarray, hints: np.ndarray | 
 
 def implied_rate_hz(stamps: np.ndarray) -> float:
     """The nominal rate of a signal that declares none, in spite of jitter and gaps; 0 if time stands still."""
-    lag = int(np.clip(len(stamps) // 20, 1, 2000))
+    lag = int(np.clip(len(stamps) // 8, 1, 2000))
     span = float(np.median(stamps[lag:] - stamps[:-lag])) if len(stamps) > 1 else 0.0
     if not span > 0:
         return 0.0
