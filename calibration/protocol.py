@@ -3,17 +3,20 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from PIL import Image
+from pydantic import Field
 
 from bci_zs.errors import InputError, listing
 from bci_zs.names import name_key
 from bci_zs.settings import Section
+from bci_zs.simulation import PAPER_CLASSES
 
 PICTURE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp"})
-TAIL_S = 1.5  # after an epoch's end, until the recorder has surely written it
+QUICK = {"blocks": 3, "stimulus_s": 0.5, "fixation_min_s": 0.4, "fixation_max_s": 0.6}  # for practice
+UNSEEN_CLASSES = 20
 
 
 class Protocol(Section):
@@ -27,11 +30,16 @@ class Protocol(Section):
     patch: bool = False  # a corner that is white during a stimulus, for a photodiode
     seed: int = 0
 
-    @model_validator(mode="after")
-    def _apart(self) -> Self:
-        if both := set(self.shown) & set(self.unseen):
-            raise ValueError(f"classes cannot be both shown and unseen: {listing(sorted(both))}")
-        return self
+    def edited(self, **changes: Any) -> Self:
+        """The newest choice wins: a class leaves the other list, and a fixation limit pushes the other."""
+        values = dict(self) | changes
+        chosen, other = ("unseen", "shown") if "unseen" in changes else ("shown", "unseen")
+        taken = set(values[chosen])
+        values[other] = tuple(name for name in values[other] if name not in taken)
+        if values["fixation_min_s"] > values["fixation_max_s"]:
+            newest = changes.get("fixation_min_s", values["fixation_max_s"])
+            values["fixation_min_s"] = values["fixation_max_s"] = newest
+        return self.model_validate(values)
 
     @property
     def trial_s(self) -> float:
@@ -40,6 +48,16 @@ class Protocol(Section):
     @property
     def trials(self) -> int:
         return self.blocks * len(self.shown)
+
+
+def default_classes(table: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Classes to show and to keep unseen: the paper's 60 if the table has them, and up to 20 others."""
+    shuffled = [table[row] for row in np.random.default_rng(0).permutation(len(table))]
+    shown = set(PAPER_CLASSES)
+    if not shown < set(table) or len(table) < len(shown) + 2:
+        shown = set(shuffled[: min(len(shown), max(8, len(table) * 3 // 4))])
+    unseen = set([name for name in shuffled if name not in shown][:UNSEEN_CLASSES])
+    return tuple(name for name in table if name in shown), tuple(name for name in table if name in unseen)
 
 
 class Cue(NamedTuple):
@@ -68,7 +86,17 @@ def find_pictures(folder: Path, classes: tuple[str, ...]) -> dict[str, Path]:
             f"{folder} has no picture of {listing(missing, 5)}. Name each file after its class, such as "
             f"{missing[0]}.png, or untick those classes."
         )
-    return {name: by_name[name_key(name)] for name in classes}
+    return {name: _checked(by_name[name_key(name)]) for name in classes}
+
+
+def _checked(picture: Path) -> Path:
+    try:
+        Image.open(picture).close()
+    except (OSError, Image.DecompressionBombError) as error:
+        raise InputError(
+            f"{picture} cannot be read as a picture. Replace it, or untick its class."
+        ) from error
+    return picture
 
 
 def duration_text(seconds: float) -> str:

@@ -17,7 +17,7 @@ class CandidatesDialog(QDialog):
     def __init__(self, state: LiveState, send: Callable[[Intent], object], parent: QWidget) -> None:
         super().__init__(parent)
         self.send = send
-        self.known = list(state.classes)
+        self.known = list(state.setup.classes or state.setup.candidates)
         self.classes = ClassList("Candidates")
         self.classes.edited.connect(self._count)
         self.count = label(style="muted")

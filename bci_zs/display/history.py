@@ -54,13 +54,13 @@ class History(QWidget):
 
     def display(self, state: LiveState) -> None:
         self.accuracy.setText(state.accuracy_line())
-        if not state.outcomes or state.outcomes[0] is self.newest:
+        if (newest := next(iter(state.outcomes), None)) is self.newest:
             return
-        self.newest = state.outcomes[0]
+        self.newest = newest
         self.list.clear()
         self.list.addTopLevelItems([QTreeWidgetItem(list(outcome)) for outcome in state.outcomes])
-        if state.points:
-            trials, accuracies, running = zip(*state.points, strict=True)
-            self.dots.setData(trials, accuracies)
-            self.running.setData(trials, running)
-            count_range(self.plot, trials[0], max(trials[-1], trials[0] + 9))
+        trials = [point.trial for point in state.points]
+        self.dots.setData(trials, [point.accuracy for point in state.points])
+        self.running.setData(trials, [point.running for point in state.points])
+        first = min(trials, default=1)
+        count_range(self.plot, first, max([first + 9, *trials]))

@@ -11,18 +11,19 @@ from bci_zs.display.history import History
 from bci_zs.display.parts import button, card, column, label, line, row, say
 from bci_zs.display.state import LiveState
 from bci_zs.display.status import StatusLine
-from bci_zs.online.messages import Intent, SetSpeed, Setup
+from bci_zs.online.messages import Detail, Intent, SetSpeed, Setup
 
 SPEEDS = (0.5, 1.0, 2.0, 5.0, 10.0, 50.0)
 MAP_LIMIT_SD = 3.0
 
 
 class LiveView(QWidget):
-    def __init__(self, state: LiveState, send: Callable[[Intent], object]) -> None:
+    def __init__(self, send: Callable[[Intent], object]) -> None:
         super().__init__()
-        self.state = state
+        self.state = LiveState()
         self.send = send
         self.setup: Setup | None = None
+        self.detail: Detail | None = None
         self.best = line("title")
         self.about = line("muted")
         self.notice = label(style="notice", wrap=True)
@@ -31,7 +32,7 @@ class LiveView(QWidget):
         self.speed = QComboBox()
         self.speed.setAccessibleName("Replay speed")
         self.speed.activated.connect(self._send_speed)
-        self.choose = button("&Candidates…", lambda: CandidatesDialog(state, send, self).open())
+        self.choose = button("&Candidates…", lambda: CandidatesDialog(self.state, send, self).open())
         self.candidates = Bars("The candidates appear here, best first.", name_share=0.24)
         self.attributes = Bars("What the decoder reads from a trial appears here.", name_share=0.58)
         self.map = ChannelMap("Hz")
@@ -51,10 +52,10 @@ class LiveView(QWidget):
                 self.status,
             )
         )
-        self.refresh()
+        self.display(self.state)
 
-    def refresh(self) -> None:
-        state = self.state
+    def display(self, state: LiveState) -> None:
+        self.state = state
         if state.setup is not self.setup:
             self._set_up(state.setup)
         best, about = state.headline()
@@ -62,10 +63,12 @@ class LiveView(QWidget):
         self.about.setText(about)
         say(self.notice, state.notice)
         for control in (self.pause, self.speed, self.choose):
-            control.setEnabled(not state.ended)
+            control.setEnabled(bool(state.setup.candidates) and not state.ended)
         self.candidates.display(state.candidate_bars())
         self.attributes.display(state.attribute_bars())
-        self.map.display(state.detail.band_map, MAP_LIMIT_SD)
+        if state.detail is not self.detail:
+            self.detail = state.detail
+            self.map.display(state.detail.band_map, MAP_LIMIT_SD)
         self.history.display(state)
         self.status.display(state.status)
 

@@ -1,11 +1,14 @@
 """The small parts that every screen is built from. Whatever text they are given stays text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -49,6 +52,33 @@ def button(text: str, action: Callable[[], object], style: str = "") -> QPushBut
     return widget
 
 
+def form(*fields: tuple[str, QWidget]) -> QFormLayout:
+    """Fields beside their names. An & in a name gives its field a shortcut."""
+    layout = QFormLayout()
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, field in fields:
+        layout.addRow(name, field)
+    return layout
+
+
+def choice(action: Callable[[Any], object]) -> QComboBox:
+    """A drop-down list. `action` gets the value that the user picks."""
+    widget = QComboBox(minimumContentsLength=12)
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.activated.connect(lambda: action(widget.currentData()))
+    return widget
+
+
+def offer(widget: QComboBox, options: Mapping[Any, str], chosen: object) -> None:
+    """Fill a drop-down list with the text of each value. A list that is open is left as it is."""
+    if not widget.view().isVisible():
+        if [widget.itemText(index) for index in range(widget.count())] != list(options.values()):
+            widget.clear()
+            for value, text in options.items():
+                widget.addItem(text, value)
+        widget.setCurrentIndex(list(options).index(chosen) if chosen in options else 0)
+
+
 def row(*parts: Part) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts)
 
@@ -57,7 +87,8 @@ def column(*parts: Part) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts)
 
 
-def card(heading: str | QLabel, *parts: Part) -> QFrame:
+def card(heading: str | Part, *parts: Part) -> QFrame:
+    """A white panel. Its first part may be the text of its heading."""
     frame = QFrame()
     frame.setObjectName("card")
     layout = column(label(heading, "heading") if isinstance(heading, str) else heading, *parts)

@@ -1,6 +1,7 @@
 """What the live display shows, worked out from a session's messages. There is no Qt here."""
 
 from collections import deque
+from pathlib import PurePath
 from typing import NamedTuple
 
 from bci_zs.errors import listing
@@ -9,6 +10,7 @@ from bci_zs.online.messages import Detail, Setup
 from bci_zs.online.tally import Tally
 
 HISTORY_TRIALS = 200
+NOTICE_S = 10
 CONNECTIONS = {
     "connected": "Connected",
     "silent": "No samples are arriving",
@@ -45,20 +47,19 @@ class Point(NamedTuple):
 class LiveState:
     def __init__(self) -> None:
         self.setup = Setup("", (), frozenset(), (), ())
-        self.classes: dict[str, None] = {}  # all that may be chosen as candidates, in order
         self.ranking: Ranking | None = None
         self.detail = Detail((), None)
         self.decision: Decision | None = None
         self.status: Status | None = None
         self.notice: str | None = None
+        self._notice_age = 0  # in statuses, which come once a second
         self.tally = Tally()
         self.outcomes: deque[Outcome] = deque(maxlen=HISTORY_TRIALS)  # newest first
         self.points: deque[Point] = deque(maxlen=HISTORY_TRIALS)
 
     def receive(self, message: Setup | Detail | Event) -> None:
         if isinstance(message, Setup):
-            self.setup, self.notice = message, None
-            self.classes |= dict.fromkeys(message.candidates)
+            self.setup = message
         elif isinstance(message, Detail):
             self.detail = message
         elif message["event"] == "ranking":
@@ -66,10 +67,18 @@ class LiveState:
         elif message["event"] == "decision":
             self.decision = message
         elif message["event"] == "status":
-            self.status, self.notice = message, message["message"] or self.notice
+            self._reported(message)
         elif message["trial"] is not None:
             trial, label = str(message["trial"]), message["label"] or ""
             self.outcomes.appendleft(Outcome(trial, label, f"rejected: {message['reason']}", ""))
+
+    def _reported(self, status: Status) -> None:
+        self.status = status
+        self._notice_age += status["connection"] == "connected"
+        if status["message"]:
+            self.notice, self._notice_age = status["message"], 0
+        elif self._notice_age >= NOTICE_S:
+            self.notice = None
 
     def _ranked(self, ranking: Ranking) -> None:
         self.ranking = ranking
@@ -123,9 +132,10 @@ class LiveState:
     def accuracy_line(self) -> str:
         if not (tally := self.tally).trials:
             return "Accuracy appears once a trial's true class is known"
+        low, high = tally.interval
         return (
-            f"Rank accuracy {tally.rank_accuracy:.0f}% (chance 50%)  ·  "
-            f"ranked first in {tally.firsts} of {tally.trials}"
+            f"Rank accuracy {tally.rank_accuracy:.0f}% (95% interval {low:.0f}–{high:.0f})  ·  "
+            f"first in {tally.firsts} of {tally.trials}"
         )
 
 
@@ -136,16 +146,18 @@ def connection_line(status: Status | None) -> tuple[str, bool]:
     return CONNECTIONS[status["connection"]], status["connection"] not in ("connected", "ended")
 
 
-def status_line(status: Status) -> str:
+def status_line(status: Status, decoding: bool) -> str:
     facts = []
     if status["rate_hz"] and status["nominal_rate_hz"]:
         facts.append(f"{status['rate_hz']:.1f} Hz (declared {status['nominal_rate_hz']:g})")
     facts.append(f"backlog {status['backlog_s']:.1f} s")
     if status["latency_ms"] is not None:
         facts.append(f"latency {status['latency_ms']:.1f} ms")
-    facts.append(f"{status['ranked']} ranked, {status['rejected']} rejected, {status['ignored']} ignored")
+    if decoding:
+        facts.append(f"{status['ranked']} ranked, {status['rejected']} rejected, {status['ignored']} ignored")
     if status["left_out"]:
         facts.append(f"left out: {listing(status['left_out'], 4)}")
-    if status["recording"]:
-        facts.append(f"recording to {status['recording']}")
+    facts.append(
+        f"recording to {PurePath(status['recording']).name}" if status["recording"] else "not recording"
+    )
     return "  ·  ".join(facts)

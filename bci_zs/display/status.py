@@ -16,8 +16,10 @@ class StatusLine(QWidget):
         self.setLayout(row(self.calm, self.alarm, (self.facts, 1)))
         self.display(None)
 
-    def display(self, status: Status | None) -> None:
-        words, alarming = connection_line(status)
+    def display(self, status: Status | None, decoding: bool = True) -> None:
+        self.display_words(*connection_line(status), status_line(status, decoding) if status else "")
+
+    def display_words(self, words: str, alarming: bool = False, facts: str = "") -> None:
         say(self.calm, None if alarming else words)
         say(self.alarm, f"▲ {words}" if alarming else None)
-        self.facts.setText(status_line(status) if status else "")
+        self.facts.setText(facts)

@@ -25,7 +25,7 @@ class LiveWindow(QWidget):
         self.inbox = inbox
         self.outbox = outbox
         self.state = LiveState()
-        self.view = LiveView(self.state, outbox.put)
+        self.view = LiveView(outbox.put)
         layout = column(self.view)
         layout.setContentsMargins(18, 14, 18, 10)
         self.setLayout(layout)
@@ -43,7 +43,7 @@ class LiveWindow(QWidget):
                 break
         if count:
             self.setWindowTitle(f"{self.state.setup.title} – bci-zs")
-            self.view.refresh()
+            self.view.display(self.state)
         session = multiprocessing.parent_process()
         nobody_can_close_it = self.state.ended and QGuiApplication.platformName() == "offscreen"
         if session and (nobody_can_close_it or not session.is_alive()):

@@ -1,0 +1,169 @@
+"""The operator's window: the list of steps, the current step, and the way on."""
+
+import signal
+import sys
+import traceback
+from types import TracebackType
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtWidgets import QListWidget, QMessageBox, QStackedWidget, QWidget
+
+from bci_zs.display.parts import button, column, label, line, row, say
+from bci_zs.display.status import StatusLine
+from bci_zs.display.theme import application
+from bci_zs.display.window import FRAME_MS
+from calibration.gui.flow import Flow
+from calibration.gui.link import Phase
+from calibration.gui.order import Step, obstacle
+from calibration.gui.stage import ParticipantWindow, Stage
+from calibration.gui.steps.check import CheckPage
+from calibration.gui.steps.connect import ConnectPage
+from calibration.gui.steps.enough import EnoughPage
+from calibration.gui.steps.live import LivePage
+from calibration.gui.steps.protocol import ProtocolPage
+from calibration.gui.steps.record import RecordPage
+from calibration.gui.steps.train import TrainPage
+
+STIMULUS_MS = 4
+SIDE_WIDTH = 176
+
+
+class CalibrationWindow(QWidget):
+    def __init__(self, flow: Flow) -> None:
+        super().__init__()
+        self.flow = flow
+        self.pages = (
+            ConnectPage(flow), CheckPage(flow), ProtocolPage(flow), RecordPage(flow), EnoughPage(flow),
+            TrainPage(flow), LivePage(flow),
+        )  # fmt: skip
+        self.participant, self.mirror = ParticipantWindow(flow), Stage(flow)
+        self.mirror.setFixedSize(SIDE_WIDTH, 110)
+        self.steps, self.stack = QListWidget(), QStackedWidget()
+        self.steps.setObjectName("steps")
+        self.steps.setAccessibleName("Steps")
+        self.steps.setFixedWidth(SIDE_WIDTH)
+        self.steps.currentRowChanged.connect(lambda index: flow.go(Step(index)))
+        for step, page in zip(Step, self.pages, strict=True):
+            self.steps.addItem(f"{step + 1}   {page.name}")
+            self.stack.addWidget(page)
+            QShortcut(QKeySequence(f"Ctrl+{step + 1}"), self, lambda step=step: flow.go(step))
+        self.title, self.lead = line("title"), label(style="muted", wrap=True)
+        self.problem = label(style="notice", wrap=True)
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.status, self.why_not = StatusLine(), label(style="muted")
+        self.next = button("", lambda: self.pages[flow.step].proceed(), "primary")
+        self.next.setMinimumWidth(170)
+        self._lay_out()
+        self.setWindowTitle("Calibration – bci-zs")
+        self.resize(self.screen().availableSize() * 0.92)
+        self.frames = QTimer(self, interval=FRAME_MS)
+        self.frames.timeout.connect(self.refresh)
+        self.stimuli = QTimer(self, interval=STIMULUS_MS, timerType=Qt.TimerType.PreciseTimer)
+        self.stimuli.timeout.connect(self._present)
+        self.frames.start()
+        self.refresh()
+        self.pages[flow.step].setFocus()
+
+    def _lay_out(self) -> None:
+        heading = column(self.title, self.lead)
+        heading.setSpacing(2)
+        footer = row((self.status, 1), self.why_not, self.next)
+        body = column(heading, self.problem, (self.stack, 1), footer)
+        body.setContentsMargins(8, 14, 18, 10)
+        side = column((self.steps, 1), self.mirror)
+        side.setSpacing(0)
+        self.setLayout(row(side, (body, 1)))
+
+    def refresh(self) -> None:
+        flow = self.flow
+        flow.poll()
+        page = self.pages[flow.step]
+        page.refresh()
+        self._show_steps()
+        say(self.title, page.title)
+        say(self.lead, page.lead())
+        say(self.problem, flow.problem)
+        text, why_not = page.way_on()
+        self.next.setText(text)
+        self.next.setVisible(bool(text))
+        self.next.setEnabled(why_not is None)
+        say(self.why_not, why_not)
+        self._show_status()
+        self._show_stage()
+        if self.stack.currentWidget() is not page:
+            self.stack.setCurrentWidget(page)
+            if not self.steps.hasFocus():
+                (self.next if text and why_not is None else page).setFocus()
+
+    def _show_steps(self) -> None:
+        self.steps.blockSignals(True)
+        for step in Step:
+            item, enabled = self.steps.item(step), Qt.ItemFlag.ItemIsEnabled
+            is_open = step is self.flow.step or obstacle(self.flow, step) is None
+            item.setFlags(item.flags() | enabled if is_open else item.flags() & ~enabled)
+        self.steps.setCurrentRow(self.flow.step)
+        self.steps.blockSignals(False)
+
+    def _show_status(self) -> None:
+        flow, link = self.flow, self.flow.link
+        if flow.step is Step.LIVE or link is None or not flow.plan.has_amplifier:
+            self.status.display_words("")
+        elif link.phase is Phase.CLOSED:
+            self.status.display_words("Not connected: see step 1", alarming=True)
+        else:
+            self.status.display(link.live.status, decoding=False)
+
+    def _show_stage(self) -> None:
+        presenting = self.flow.presentation is not None
+        if presenting != self.stimuli.isActive():
+            self.stimuli.start() if presenting else self.stimuli.stop()
+            self._draw()
+        self.mirror.setVisible(presenting and self.flow.step is not Step.RECORD)
+        screens = dict(enumerate(QGuiApplication.screens(), 1))
+        screen = screens.get(self.pages[Step.PROTOCOL].screen_number())
+        self.participant.place(screen, covers_controls=screen is self.screen())
+
+    def _present(self) -> None:
+        """The participant's frame is drawn and stamped before any time goes on the operator's copies."""
+        self.flow.present(self.participant.draw if self.participant.isVisible() else self._draw)
+        self._draw()
+
+    def _draw(self) -> None:
+        for stage in (self.participant, self.pages[Step.RECORD].stage, self.mirror):
+            stage.draw()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.flow.busy and not self._may_close():
+            event.ignore()
+            return
+        self.frames.stop()
+        self.stimuli.stop()
+        self.participant.hide()
+        self.flow.close()
+
+    def _may_close(self) -> bool:
+        box = QMessageBox(self)
+        box.setWindowTitle("Close bci-zs?")
+        box.setText("A recording is running. Stop it and close?")
+        more = " The next start offers to go on from it." if self.flow.recording else ""
+        box.setInformativeText(f"Everything recorded so far is kept.{more}")
+        close = box.addButton("&Stop and close", QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(box.addButton("&Keep recording", QMessageBox.ButtonRole.RejectRole))
+        box.exec()
+        return box.clickedButton() is close
+
+
+def show(flow: Flow) -> None:
+    """Run the application until its window is closed."""
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(error)
+        flow.problem = f"Something went wrong ({kind.__name__}: {error}). Recording is not affected."
+
+    app = application()
+    window = CalibrationWindow(flow)
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    window.show()
+    app.exec()
