@@ -91,4 +91,5 @@ class Timing:
         return 1000 * float(np.median(self.seconds))
 
     def __str__(self) -> str:
-        return f"  {self.name:<44}median {self.median_ms:7.3f} ms   p99 {1000 * np.quantile(self.seconds, 0.99):7.3f} ms"
+        p99_ms = 1000 * np.quantile(self.seconds, 0.99)
+        return f"  {self.name:<44}median {self.median_ms:7.3f} ms   p99 {p99_ms:7.3f} ms"

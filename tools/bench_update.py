@@ -6,6 +6,7 @@ Updates are paced at 20 ms, so caches are as cold as in a live run. Contenders t
 """
 
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable
 
@@ -112,6 +113,7 @@ def measure(contenders: dict[str, Update], channels: int, rate_hz: int) -> list[
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", "WindowSettings.axis")  # ezmsg-sigproc warns about its own call
     for channels, rate_hz in SIZES:
         model, default = simulated_model(channels, rate_hz), simulated_model(channels, rate_hz, ())
         contenders = {

@@ -38,6 +38,21 @@ class Model:
     band_spread: np.ndarray
     summary: dict[str, Any] = field(default_factory=dict)  # what training found and chose
 
+    def __post_init__(self) -> None:
+        """Kernels do not check bounds, so parts that do not fit together must never reach them."""
+        fits = self.band_mean.shape == self.band_spread.shape == self.layout.band_shape
+        if isinstance(montage := self.origin, Montage):
+            channels = len(self.layout.channels)
+            fits = (
+                fits
+                and self.ranker.n_features == self.layout.waveform_columns.stop
+                and montage.columns.shape == montage.groups.shape == (channels,)
+                and montage.levels.shape == (2, channels)
+                and set(montage.columns.tolist()) <= set(range(len(montage.labels)))
+            )
+        if not fits:
+            raise ValueError("its parts do not fit together")
+
     @property
     def montage(self) -> Montage:
         if not isinstance(self.origin, Montage):
