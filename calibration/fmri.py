@@ -1,5 +1,6 @@
 """Trials from fMRI runs, beta images or Mitchell's files."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from bci_zs.errors import InputError, listing
+from bci_zs.io.bids import MISSING
 from bci_zs.io.images import open_images, read_mask
-from bci_zs.io.scan_tables import MISSING, entities
 from bci_zs.io.scans import Scan, compute_mask, read_scan
 from bci_zs.layout import Layout
 from bci_zs.models.scaling import standardise
@@ -52,7 +53,8 @@ class Scans:
         """(trials,) from a column of the tables, or else from the sub- part of the files' names."""
         if (given := self.column(*PARTICIPANT_COLUMNS)) is not None:
             return given
-        return np.array([entities(scan.path).get("sub", "") for scan in self.files for _ in scan.onsets])
+        names = ["".join(re.findall("sub-[A-Za-z0-9]+", scan.path.name)) for scan in self.files]
+        return np.repeat(names, [len(scan.onsets) for scan in self.files])
 
     def covered(self, lag_s: float) -> np.ndarray:
         return np.concatenate([scan.covered(lag_s) for scan in self.files])

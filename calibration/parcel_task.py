@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from bci_zs.errors import InputError, listing
+from bci_zs.io.bids import MISSING
+from bci_zs.io.data_kind import data_kind
 from bci_zs.io.numbers import to_number
-from bci_zs.io.scan_tables import MISSING
 from bci_zs.online.inputs import VoxelGrid
 from bci_zs.settings import Settings
 from calibration.fmri import class_labels, read_scans, scan_trials
@@ -37,6 +38,9 @@ def load_task(
     paths: Sequence[Path], settings: Settings, mask: Path | None, column: str | None, numeric: bool | None
 ) -> Task:
     """The target is `column`, by default the label. With `numeric` None, its values say what it is."""
+    if data_kind(paths) == "recording":
+        raise InputError(f"{paths[0]} has no voxels. Give NIfTI images, Mitchell's .mat or a trial table.")
+    paths = list({path.resolve(): path for path in paths}.values())  # a repeat would both train and test
     scans = read_scans(paths, settings, mask)
     texts = [
         text for scan in scans.files for text in (scan.trials.texts(column) if column else scan.labels())

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 from sklearn.linear_model import RidgeClassifier, RidgeCV
 
@@ -18,14 +17,13 @@ from bci_zs.models.parcels.estimators import (
     SupervisedClusteringRegressor,
 )
 from bci_zs.models.parcels.scoring import score
-from bci_zs.models.parcels.tree import parcel_means, voxel_graph, ward_tree
+from bci_zs.models.parcels.tree import SMALLEST_PIECE, find_specks, parcel_means, voxel_graph, ward_tree
 from bci_zs.models.scaling import feature_scaling
 from calibration.baselines import CLASSIFICATION, REGRESSION, fit_baseline
 from calibration.parallel import Progress, Workers
 from calibration.parcel_task import Task
 
 MOST_FOLDS = 20
-SMALLEST_PIECE = 10  # voxels; specks of mask would each be a noisy feature, and drown the real parcels
 MOST_LOGISTIC_CLASSES = 10  # one model for each class takes minutes beyond this
 PENALTIES = np.logspace(0, 4, 9)
 
@@ -60,10 +58,11 @@ class Parcellation:
         )
 
     def describe(self) -> str:
+        count = self.task.groups.max() + 1
         among = f" among {len(self.task.classes)} classes" if self.task.classes else ""
         return (
-            f"{self.measure.capitalize()}{among} in percent (chance {self.chance:.1f}), leaving out each of "
-            f"{self.task.groups.max() + 1} {self.task.group_kind}, with 95% intervals."
+            f"{self.measure.capitalize()}{among} in percent (chance {self.chance:.1f}), with 95% intervals. "
+            f"Each of {min(count, MOST_FOLDS)} folds leaves out whole {self.task.group_kind}, of {count}."
         )
 
     def parcel_table(self) -> pd.DataFrame:
@@ -88,9 +87,8 @@ def parcellate(
 ) -> Parcellation:
     """Validate both cuts and the baselines, each fitted wholly inside the folds; then map the better cut."""
     voxels = np.argwhere(task.grid.mask)
-    pieces = connected_components(voxel_graph(voxels), directed=False)[1]
-    sizes = np.bincount(pieces)
-    used = sizes[pieces] >= min(SMALLEST_PIECE, sizes.max())
+    specks = find_specks(voxels)
+    used = specks == 0
     notes = list(task.notes)
     if not used.all():
         notes.append(
@@ -112,9 +110,8 @@ def parcellate(
     cut = CUTS[accuracy["score"].iloc[: len(CUTS)].to_numpy().argmax()]
     X = _standardised(task.X, np.ones(len(task.y), bool))
     model = fit_parcels(X[:, used], task.y, task.groups, voxels[used], cut, max_parcels)
-    labels = np.empty(len(voxels), np.int32)
+    labels = (specks + model.n_parcels_).astype(np.int32)
     labels[used] = model.labels_ + 1
-    labels[~used] = np.unique(pieces[~used], return_inverse=True)[1] + model.n_parcels_ + 1
     weights = np.zeros((model.coef_.size // used.sum(), len(voxels)), np.float32)
     weights[:, used] = model.coef_
     return Parcellation(task, accuracy, cut, labels, weights, tuple(notes))
@@ -134,7 +131,9 @@ def fit_parcels(
         model = SupervisedClusteringClassifier(
             RidgeClassifier(RidgeCV(PENALTIES).fit(means, indicators).alpha_)
         )
-    model.set_params(connectivity=graph, cut=cut, max_parcels=max_parcels)
+    model.set_params(
+        connectivity=graph, cut=cut, max_parcels=max_parcels, start_parcels=max(max_parcels // 2, 1)
+    )
     return model.fit(X, y, groups if np.ptp(groups) else None)
 
 

@@ -52,7 +52,7 @@ def parcellate(
     task = load_task(data, load_settings(config, overrides), mask, target, numeric)
     with progress_bar("Folds") as progress:
         result = parcellation.parcellate(task, max_parcels, Workers(jobs), progress)
-    write_parcellation(result, output, f"Parcels of {listing((path.name for path in data), 2)}")
+    write_parcellation(result, output, f"Parcels of {listing((path.name for path in data), 1)}")
     for note in result.notes:
         say(note)
     if as_json:

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from bci_zs.errors import InputError, listing
+from bci_zs.io.bids import MISSING, find_sidecar
 from bci_zs.io.failures import reading
 from bci_zs.io.tables import number_column, read_text_table
 from bci_zs.names import name_key
 
-MISSING = ("", "n/a")
 NUISANCE = re.compile("(trans|rot)_[xyz]|csf|white_matter")
-LEVELS_UP = 3  # from sub-1/ses-1/func to the top of a BIDS data set
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,34 +45,27 @@ class TrialRows:
         return values
 
 
-def entities(path: Path) -> dict[str, str]:
-    """The key-value pairs of a BIDS name, such as sub-01 and run-2."""
-    return {key: value.lstrip("0") for key, value in re.findall(r"([a-z]+)-([A-Za-z0-9]+)", path.name)}
-
-
 def read_trial_rows(image: Path, read: Callable[[Path], pd.DataFrame]) -> TrialRows:
     """The image's own label table, else its events, else the label table of its folder."""
-    own, shared = (
-        [path for suffix in (".tsv", ".csv", ".xlsx") if (path := image.with_name(name + suffix)).is_file()]
-        for name in (f"{_stem(image)}_labels", "labels")
-    )
-    events = [] if own or (shared and "bold" not in image.name) else _companions(image, "events.tsv")
-    if not (found := own or events or shared):
+    own, shared = (_label_table(image, name) for name in (f"{_stem(image)}_labels", "labels"))
+    events = None if own or (shared and "bold" not in image.name) else _sidecar(image, "events")
+    if not (path := own or events or shared):
         raise InputError(
             f"{image} has no table of trials beside it. A run needs {_stem(image).removesuffix('_bold')}"
             f"_events.tsv (onset, duration, trial_type); beta images need {_stem(image)}_labels.tsv (label), "
             "or labels.tsv (file, label). A mask goes after --mask."
         )
-    rows = read(found[0])
+    rows = read(path)
     if not events and "file" in rows:
         rows = rows[rows["file"].isin([image.name, _stem(image)])]
     if rows.empty:
-        raise InputError(f"{found[0]} has no row for {image.name}.")
-    return TrialRows(found[0], rows if events else rows.drop(columns="onset", errors="ignore"))
+        raise InputError(f"{path} has no row for {image.name}.")
+    return TrialRows(path, rows if events else rows.drop(columns="onset", errors="ignore"))
 
 
 def sidecar_repetition_s(image: Path) -> float | None:
-    for path in _companions(image, "bold.json"):
+    beside = image.with_name(f"{_stem(image)}.json")
+    if path := beside if beside.is_file() else _sidecar(image, "bold", ".json"):
         with reading(path, "a JSON sidecar"):
             if (value := json.loads(path.read_bytes()).get("RepetitionTime")) is not None:
                 return float(value)
@@ -82,8 +74,8 @@ def sidecar_repetition_s(image: Path) -> float | None:
 
 def read_confounds(image: Path, n_volumes: int) -> np.ndarray | None:
     """(volumes, confounds): every column, but only motion, CSF and white matter from fMRIPrep's table."""
-    endings = "confounds.tsv", "desc-confounds_timeseries.tsv", "desc-confounds_regressors.tsv"
-    path = next((path for ending in endings for path in _companions(image, ending)), None)
+    fmriprep = _sidecar(image, "timeseries", entity="_desc-confounds")
+    path = _sidecar(image, "confounds") or fmriprep
     if path is None:
         return None
     table = TrialRows(path, read_text_table(path))
@@ -92,7 +84,7 @@ def read_confounds(image: Path, n_volumes: int) -> np.ndarray | None:
             f"{path} has {len(table.rows)} rows, but {image.name} has {n_volumes} volumes. "
             "It needs a header, then one row for each volume."
         )
-    columns = [name for name in table.rows.columns if "desc-" not in path.name or NUISANCE.fullmatch(name)]
+    columns = [name for name in table.rows.columns if path != fmriprep or NUISANCE.fullmatch(name)]
     values = pd.DataFrame({name: table.numbers(name, np.nan) for name in columns or table.rows.columns})
     if values.shape[1] > n_volumes / 2:
         raise InputError(f"{path} has {values.shape[1]} confounds for {n_volumes} volumes. Keep fewer.")
@@ -103,20 +95,11 @@ def _stem(image: Path) -> str:
     return re.sub(r"\.nii(\.gz)?$", "", image.name, flags=re.IGNORECASE)
 
 
-def _companions(image: Path, ending: str) -> list[Path]:
-    """Files that apply to the image, nearest first: those named after it, then by BIDS inheritance."""
-    stem = _stem(image)
-    names = [f"{stem.removesuffix('_bold')}_{ending}", *([f"{stem}.json"] if ending.endswith("json") else [])]
-    found = [path for name in names if (path := image.with_name(name)).is_file()]
-    mine = entities(image).items()
-    pattern = re.compile(rf"([a-z]+-[A-Za-z0-9]+_)+{re.escape(ending)}")
-    for folder in image.absolute().parents[: LEVELS_UP + 1]:
-        applying = [
-            path
-            for path in folder.glob(f"*_{ending}")
-            if pattern.fullmatch(path.name) and entities(Path(path.name.removesuffix(ending))).items() <= mine
-        ]
-        found += sorted(applying, key=lambda path: -len(path.name))
-        if (folder / "dataset_description.json").exists():
-            break
-    return found
+def _label_table(image: Path, name: str) -> Path | None:
+    paths = (image.with_name(name + suffix) for suffix in (".tsv", ".csv", ".xlsx"))
+    return next(filter(Path.is_file, paths), None)
+
+
+def _sidecar(image: Path, kind: str, suffix: str = ".tsv", entity: str = "") -> Path | None:
+    """The BIDS file that applies to the image, as if its name also had `entity`."""
+    return find_sidecar(image.with_name(f"{_stem(image).removesuffix('_bold')}{entity}.nii"), kind, suffix)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from bci_zs.io.images import write_image
 from bci_zs.io.tables import write_table
+from bci_zs.models.parcels.estimators import CUTS
 from calibration.parcellation import Parcellation
 from calibration.report.brain import Slices
 from calibration.report.page import Headline, Section, figure_style, write_page
@@ -38,12 +39,11 @@ def accuracy_table(result: Parcellation) -> pd.DataFrame:
 
 
 def _accuracy(result: Parcellation) -> Section:
-    table = accuracy_table(result)
-    cards = [
-        (name, f"{score}%", f"{interval}; {count} features") for name, score, interval, count in table.values
-    ]
+    table, scores = accuracy_table(result), result.accuracy["score"]
+    best = table.loc[[scores.iloc[: len(CUTS)].idxmax(), scores.iloc[len(CUTS) :].idxmax()]]
+    cards = [(name, f"{score}%", f"interval {interval}") for name, score, interval, _ in best.values]
     caution = "Every figure is for held-out trials, but the highest of several is slightly optimistic."
-    return Section("How well it predicts", [Headline(cards), f"{result.describe()} {caution}"])
+    return Section("How well it predicts", [Headline(cards), f"{result.describe()} {caution}", table])
 
 
 def _maps(result: Parcellation) -> list[Section]:
@@ -65,7 +65,9 @@ def _maps(result: Parcellation) -> list[Section]:
     return [
         Section("Parcels", [parcels, slices.parcels(result.labels)]),
         Section("Weights", [weights, slices.weights(result.weights[shown], [names[i] for i in shown])]),
-        Section("The strongest parcels", [strongest, result.parcel_table().iloc[:MOST_PARCELS, :5]]),
+        Section(
+            "The strongest parcels", [strongest, result.parcel_table().iloc[:MOST_PARCELS, :5].astype(str)]
+        ),
     ]
 
 
@@ -74,9 +76,10 @@ def _method(result: Parcellation) -> Section:
     model = "a ridge classifier" if result.task.classes else "Bayesian ridge regression"
     text = (
         f"{trials:,} trials of {voxels:,} voxels were analysed by supervised clustering (Michel et al., "
-        "2011, arXiv:1104.5304). A Ward tree merged neighbouring voxels. One cross-validation grew nested "
-        f"cuts of it, a second picked one, and {model} was fitted on the parcels' means. The baselines "
-        "chose their penalty and 50, 100, 250 or 500 voxels by nested validation. Scaling, the tree, the cut "
-        f"and penalties used the training {result.task.group_kind} only. Intervals are jackknifed over folds."
+        "2011, arXiv:1104.5304). A Ward tree merged neighbouring voxels. Nested cuts of it were grown by "
+        "undoing merges or, in the second half of the supervised cut, by validation. Other folds picked "
+        f"one, and {model} was fitted on its parcels' means. The baselines chose their penalty and 50, 100, "
+        "250 or 500 voxels by nested validation. Scaling, the tree, the cut and penalties used the training "
+        f"{result.task.group_kind} only. Intervals are jackknifed over the folds."
     )
     return Section("Method", [text, *result.notes])

@@ -45,6 +45,8 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     max_parcels : the most parcels. Every piece of the graph is at least one parcel, so a graph in
         `max_parcels` pieces or more gets up to `max_parcels` − 1 splits on top of its pieces.
     cut : "supervised" takes the best-scoring split each time; "unsupervised" undoes the last merges.
+    start_parcels : the supervised cut sets out from this many main branches. From 1, as in the paper, it
+        can stall where effects of opposite sign cancel within one parcel.
     cv : the number of folds, or a scikit-learn splitter, for growing. Picking uses as many, shuffled.
     random_state : seeds that shuffle.
 
@@ -66,6 +68,7 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         connectivity: Any = None,
         max_parcels: int = 50,
         cut: str = "supervised",
+        start_parcels: int = 1,
         cv: Any = 4,
         random_state: int | None = 0,
     ) -> None:
@@ -73,6 +76,7 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.connectivity = connectivity
         self.max_parcels = max_parcels
         self.cut = cut
+        self.start_parcels = start_parcels
         self.cv = cv
         self.random_state = random_state
 
@@ -80,8 +84,9 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """X is (trials, voxels). Trials of one group, such as a run or a participant, share a fold."""
         if self.cut not in CUTS:
             raise InputError(f"cut must be 'supervised' or 'unsupervised', not {self.cut!r}.")
-        if not isinstance(self.max_parcels, Integral) or self.max_parcels < 1:
-            raise InputError(f"max_parcels must be a whole number from 1, not {self.max_parcels!r}.")
+        for name in ("max_parcels", "start_parcels"):
+            if not isinstance(value := getattr(self, name), Integral) or value < 1:
+                raise InputError(f"{name} must be a whole number from 1, not {value!r}.")
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32], ensure_min_samples=2)
         check_consistent_length(y, groups)
         y = self._check_target(y)
@@ -92,7 +97,8 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         tree = ward_tree(X, self._graph())
         signals, pieces = TreeSignals(tree, X), len(tree.roots)
         n_splits = self.max_parcels - (pieces if pieces < self.max_parcels else 1)
-        cut = supervised_cut(signals, growing, n_splits) if self.cut == CUTS[0] else tree.latest(n_splits)
+        unguided = min(self.start_parcels - 1, n_splits) if self.cut == "supervised" else n_splits
+        cut = supervised_cut(signals, growing, n_splits - unguided, tree.latest(unguided))
         self.scores_ = nested_scores(signals, picking, cut)
         self.labels_ = tree.labels(cut[: self.scores_.argmax()])
         self.n_parcels_ = self._n_features_out = int(self.labels_.max()) + 1

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from bci_zs.jit import kernel
+
+SMALLEST_PIECE = 10  # voxels
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,17 @@ def voxel_graph(voxels: np.ndarray) -> sparse.csr_array:
     first, second = KDTree(voxels).query_pairs(1.0, output_type="ndarray").T
     graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(len(voxels),) * 2)
     return (graph + graph.T).tocsr()
+
+
+def find_specks(voxels: np.ndarray) -> np.ndarray:
+    """(voxels,) the number, from 1, of the speck of mask that each lies in; 0 in the larger pieces.
+
+    A speck would be a noisy feature of its own, and hundreds of them drown the real parcels.
+    """
+    pieces = connected_components(voxel_graph(voxels), directed=False)[1]
+    sizes = np.bincount(pieces)
+    small = sizes < min(SMALLEST_PIECE, sizes.max())
+    return (small * np.cumsum(small))[pieces]
 
 
 def ward_tree(X: np.ndarray, connectivity: sparse.sparray | np.ndarray) -> Tree:
