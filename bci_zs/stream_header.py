@@ -1,7 +1,10 @@
 """What the XML header of an LSL stream means, whether it arrives live or in an XDF file."""
 
+import math
 import re
 from collections.abc import Iterable
+from numbers import Real
+from typing import Any
 from xml.etree import ElementTree
 
 from bci_zs.errors import InputError
@@ -43,18 +46,18 @@ def type_from_label(label: str, default: str = "eeg") -> str:
 
 def is_marker_stream(type: str, format: str, rate_hz: float, channels: int) -> bool:
     """Text is always markers. Numbers are if the type says so, or if one or two channels come irregularly."""
-    if format == "string" or _MARKER_TYPE.search(name_key(type)):
+    if format == "string" or (_MARKER_TYPE.search(name_key(type)) and (rate_hz == 0 or channels <= 8)):
         return True
     return rate_hz == 0 and channels <= 2 and name_key(type) not in NEURAL_TYPES | _OTHER_TYPES.keys()
 
 
-def value_text(value: object) -> str:
+def value_text(value: Any) -> str:
     """A label or code as text: 7, 7.0 and b"7" all give "7"."""
     if isinstance(value, bytes):
         value = value.decode("utf-8", errors="replace")
     if isinstance(value, str):
         return value.strip()
-    return str(value).removesuffix(".0")
+    return str(math.floor(value)) if isinstance(value, Real) and float(value).is_integer() else str(value)
 
 
 def marker_texts(sample: Iterable[object]) -> list[str]:

@@ -45,7 +45,8 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         yield from ("", "Streams")
     for stream in summary["streams"]:
         yield (
-            "  {id}  '{name}' ({role}): type '{type}', {channels} × {format}, {rate_hz:g} Hz, {samples:,} samples"
+            "  {id}  '{name}' ({role}): type '{type}', {channels} × {format}, "
+            "{rate_hz:g} Hz, {samples:,} samples"
         ).format_map(stream) + (f", on {stream['host']}" if stream["host"] else "")
     if summary["channels"]:
         yield from ("", f"Channels ({len(summary['channels'])})")

@@ -26,7 +26,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 def check_unpacked_size(path: Path, n_bytes: int) -> None:
     if n_bytes > MAX_UNPACKED_BYTES:
         raise InputError(
-            f"{path} unpacks to {n_bytes / 2**30:.1f} GiB, and the limit is {MAX_UNPACKED_BYTES // 2**30} GiB."
+            f"{path} unpacks to {n_bytes / 2**30:.1f} GiB; the limit is {MAX_UNPACKED_BYTES // 2**30} GiB."
         )
 
 

@@ -128,7 +128,7 @@ def _with_units(recording: Recording, units: list[str]) -> Recording:
 
 
 def _with_pauses(path: Path, recording: Recording, header: Header, n_records: int) -> Recording:
-    """Each record's annotations start with its time. mne would run the records together, under the markers."""
+    """Each record's annotations start with its time. mne would run the records together."""
     edges = np.concatenate([[0], np.cumsum(header.counts)]) * header.sample_bytes
     columns = [index for index, label in enumerate(header.labels) if label in ANNOTATIONS]
     starts, onsets, texts = [], [], []

@@ -25,6 +25,13 @@ def read_fif(path: Path, wanted: EpochSettings) -> Recording:
         epochs = mne.read_epochs(path, proj=False, preload=False, verbose="error")
         names = {code: name for name, code in epochs.event_id.items()}
         return _end_to_end(path, epochs, [names[code] for code in epochs.events[:, 2]], wanted)
+    try:
+        raw.get_data(start=raw.n_times - 1)
+    except ValueError:  # the last buffer of samples is incomplete
+        whole = raw.n_times - round(raw.buffer_size_sec * raw.info["sfreq"])
+        recording = raw_recording(path, raw.crop(tmax=(whole - 1) / raw.info["sfreq"]))
+        note = f"The file is cut off: everything after {raw.duration:g} s is lost."
+        return replace(recording, notes=[*recording.notes, note])
     return raw_recording(path, raw)
 
 

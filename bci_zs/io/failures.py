@@ -1,10 +1,13 @@
 """Turning whatever goes wrong inside a file reader into one plain message."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from bci_zs.errors import InputError
+
+TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".toml", ".json", ""}
 
 
 def require_file(path: Path) -> None:
@@ -27,12 +30,13 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8 ('CSV UTF-8').") from error
     except PermissionError as error:
         raise InputError(f"Cannot read {error.filename or path}: permission denied.") from error
     except FileNotFoundError as error:
         raise InputError(f"{path} needs a file that is missing: {error.filename or error}") from error
     except Exception as error:
-        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        if isinstance(error, UnicodeDecodeError) and path.suffix.lower() in TEXT_SUFFIXES:
+            raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8 ('CSV UTF-8').") from error
+        # Only the first sentence: the rest is advice for the library's own users.
+        cause = re.split(r"\. |, please|\n", str(error))[0][:200].rstrip(".") or type(error).__name__
         raise InputError(f"{path} is damaged, cut off or not {kind} ({cause}).") from error

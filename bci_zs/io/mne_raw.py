@@ -1,6 +1,7 @@
-"""Continuous recordings that mne opens."""
+"""Continuous recordings that mne opens: BrainVision, and what all such formats share."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,18 @@ from bci_zs.stream_header import type_from_label, value_text
 
 # Annotations that say that the samples are not continuous there, as mne, EEGLAB and BrainVision write them.
 SEAM = re.compile(r"bad_acq_skip|(bad |edge )?boundary|new segment/.*", re.IGNORECASE)
+
+
+def read_brainvision(path: Path) -> Recording:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        raw = mne.io.read_raw_brainvision(path, verbose="warning")
+    recording = raw_recording(path, raw)
+    warned, notes = " ".join(str(each.message) for each in caught), list(recording.notes)
+    if omitted := re.search(r"Omitted (\d+) annotation", warned):
+        notes.append(f"The samples may be cut off: markers beyond their end are left out ({omitted[1]}).")
+    if not recording.markers and not path.with_suffix(".vmrk").exists():
+        notes.append("Its .vmrk file, which holds the markers, is missing.")
+    return replace(recording, notes=notes)
 
 
 def mne_signal(path: Path, info: mne.Info) -> Signal:

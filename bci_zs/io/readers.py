@@ -88,7 +88,7 @@ def _read(name: str, path: Path, settings: Settings) -> Recording:
         "EDF": lambda: edf.read_edf(path),
         "BDF": lambda: edf.read_edf(path),
         "GDF": lambda: edf.read_gdf(path),
-        "BrainVision": lambda: mne_raw.raw_recording(path, mne.io.read_raw_brainvision(path)),
+        "BrainVision": lambda: mne_raw.read_brainvision(path),
         "EEGLAB": lambda: epoched.read_eeglab(path, settings.epoch),
         "FIF": lambda: epoched.read_fif(path, settings.epoch),
         "Blackrock": lambda: blackrock.read_blackrock(path),

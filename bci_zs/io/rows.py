@@ -33,7 +33,7 @@ def read_rows(path: Path) -> Iterator[Row]:
                 yield Row(number, cells)
 
 
-def read_header(path: Path) -> tuple[Row, Iterator[Row]]:
+def find_header(path: Path) -> tuple[Row, Iterator[Row]]:
     """A table's header and the rows under it. Narrower rows above the header are titles, and are skipped."""
     rows = read_rows(path)
     sample = list(islice(rows, SAMPLE_ROWS))
@@ -41,8 +41,15 @@ def read_header(path: Path) -> tuple[Row, Iterator[Row]]:
         raise InputError(f"{path} is empty.")
     width, _ = _usual_width([row.cells for row in sample])
     first = next(index for index, row in enumerate(sample) if len(row.cells) >= width)
-    header, body = sample[first], chain(sample[first + 1 :], rows)
-    used = {index for row in sample[first:] for index, cell in enumerate(row.cells) if cell.strip()}
+    return sample[first], chain(sample[first + 1 :], rows)
+
+
+def read_header(path: Path) -> tuple[Row, Iterator[Row]]:
+    """As `find_header`, without the columns that were left empty as a margin or a spacer."""
+    header, rows = find_header(path)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    body = chain(sample, rows)
+    used = {index for row in (header, *sample) for index, cell in enumerate(row.cells) if cell.strip()}
     if blank := set(range(len(header.cells))) - used:
         return _without(path, header, blank), (_without(path, row, blank) for row in body)
     return header, body
@@ -118,7 +125,6 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _without(path: Path, row: Row, blank: set[int]) -> Row:
-    """The row without the columns that were left empty as a margin or a spacer."""
     if filled := [index for index, cell in enumerate(row.cells) if index in blank and cell.strip()]:
         raise InputError(
             f"Row {row.number} of {path} has a value in column {filled[0] + 1}, which has no name."

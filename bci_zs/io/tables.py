@@ -120,7 +120,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _names_first(header: Row, body: Iterator[Row]) -> tuple[Row, Iterator[Row]]:
-    """Move the names to the front, if a later column is headed so and holds words where the first has numbers."""
+    """Move a later column to the front if it is headed as the names, and the first holds only numbers."""
     top = list(islice(body, SAMPLE_ROWS))
     body = chain(top, body)
 

@@ -86,7 +86,7 @@ def stamped_arrivals(stamps: np.ndarray, times: np.ndarray, hints: np.ndarray | 
 
 
 def implied_rate_hz(stamps: np.ndarray) -> float:
-    """The nominal rate of a signal that declares none, in spite of jitter and gaps; 0 if time stands still."""
+    """The nominal rate that stamps imply, in spite of jitter and gaps; 0 if time stands still."""
     lag = int(np.clip(len(stamps) // 8, 1, 2000))
     span = float(np.median(stamps[lag:] - stamps[:-lag])) if len(stamps) > 1 else 0.0
     if not span > 0:

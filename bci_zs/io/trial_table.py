@@ -42,7 +42,8 @@ def read_trial_table(path: Path) -> TrialTable:
 def _features(path: Path, values: np.ndarray) -> np.ndarray:
     if values.ndim != 2 or values.size == 0 or values.dtype.kind not in "biuf":
         raise InputError(
-            f"X in {path} must be real numbers, trials × features, but is {values.dtype} of shape {values.shape}."
+            f"X in {path} must be real numbers, trials × features, "
+            f"but is {values.dtype} of shape {values.shape}."
         )
     with np.errstate(over="ignore"):
         features = np.ascontiguousarray(values, dtype=np.float32)

@@ -257,7 +257,7 @@ def _walk(
     positions: np.ndarray,
     stamps: np.ndarray,
 ) -> tuple[int, int]:
-    """Fill in the samples that start in `block`, the file from byte `base`. Gives the next sample and its byte.
+    """Fill in the samples that start in `block`, the file from byte `base`. Gives where to go on.
 
     The samples of a chunk that does not end where its length says get position 0.
     """
