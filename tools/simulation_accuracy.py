@@ -1,4 +1,7 @@
-"""How hard and how fast the simulator is, on the paper's protocol. Run: python tools/simulation_accuracy.py"""
+"""How hard and how fast the simulator is, on the paper's protocol.
+
+Run: python tools/simulation_accuracy.py
+"""
 
 import time
 

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 RESPONSE_S = 0.9
-TUNED_SHARE = 1 / 3  # of the channels
+MOST_TUNED = 20  # channels, and at most half of them: a large montage is no easier than a usual one
 ATTRIBUTES_PER_CHANNEL = 3
 EVOKED_MICROVOLTS = 25.0
 
 # What varies a tuned channel's high gamma, each as a standard deviation of its log amplitude.
-FROM_ATTRIBUTES = 0.26
+FROM_ATTRIBUTES = 0.24
 FROM_CLASS = 0.22  # the same in every trial of a class, and unrelated to its attributes
 FROM_TRIAL = 0.3
 FROM_ATTENTION = 0.2  # the same in every channel of a trial
@@ -38,7 +38,7 @@ class Brain:
 
     def __init__(self, attributes: DataFrame, channels: int, rate_hz: float, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self.tuned = np.sort(rng.choice(channels, max(1, round(TUNED_SHARE * channels)), replace=False))
+        self.tuned = np.sort(rng.choice(channels, min(MOST_TUNED, channels // 2), replace=False))
         self._seed = seed
         self._evoked = rng.normal(0, EVOKED_MICROVOLTS, channels)
         peaks_s = rng.uniform(0.25, 0.5, len(self.tuned))
@@ -57,7 +57,8 @@ class Brain:
         attention = FROM_ATTENTION * rng.standard_normal()
         gamma = FROM_ATTRIBUTES * self._tuning.get(key, 0.0) + FROM_CLASS * own
         gamma += attention + FROM_TRIAL * rng.standard_normal(len(self.tuned))
-        return Response(np.float32(self._evoked * np.exp(attention)), np.float32(np.exp(gamma)))
+        evoked = self._evoked * np.exp(attention)
+        return Response(evoked.astype(np.float32), np.exp(gamma).astype(np.float32))
 
 
 def _tuning(table: np.ndarray, channels: int, rng: np.random.Generator) -> np.ndarray:

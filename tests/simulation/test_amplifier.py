@@ -86,7 +86,7 @@ def test_a_response_is_high_gamma_on_some_channels_and_ends_within_a_second(rate
     assert not response[:rate_hz].any()
     assert not response[2 * rate_hz :].any()
     fast = signal.sosfiltfilt(signal.butter(6, 45, "high", fs=rate_hz, output="sos"), response, axis=0)
-    assert (fast.std(axis=0) > 0.3).sum() == 4
+    assert (fast.std(axis=0) > 0.3).sum() == 6
 
 
 def test_attributes_explain_part_of_a_class_response():
