@@ -53,9 +53,8 @@ def long_night() -> None:
             (trial,) = engine.epochs._pending
         engine.push(chunks[second % 60], stamps + rng.normal(0, 0.001))
         if second in (600, HOURS * 1800, HOURS * 3600 - 1):
-            print(
-                f"  after {second / 3600:.1f} h: {resident_mb():.0f} MB, onset off by {trial.onset - onset} samples"
-            )
+            error = trial.onset - onset
+            print(f"  after {second / 3600:.1f} h: {resident_mb():.0f} MB, onset off by {error} samples")
     speed = HOURS * 3600 / (time.perf_counter() - start)
     print(
         f"  {engine.scorer.ranked} ranked, {engine.scorer.rejected} rejected, at {speed:.0f} times real time"

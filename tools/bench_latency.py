@@ -100,12 +100,10 @@ def main(trials: int = 200) -> None:
             )
             timing = Timing(title, seconds)
             medians.append(timing.median_ms)
-            ratios = (
-                f"   {medians[-1] / medians[0]:.2f} × echo, {min(medians[1:3]) / medians[-1]:.1f} times as fast as MNE-LSL"
-                if number > 2
-                else ""
-            )
-            print(f"{timing}{ratios}", flush=True)
+            print(timing, flush=True)
+            if title.startswith("bci-zs"):
+                echo, peer = timing.median_ms / medians[0], min(medians[1:3]) / timing.median_ms
+                print(f"    {echo:.2f} times the echo, and {peer:.1f} times as fast as MNE-LSL")
 
 
 if __name__ == "__main__":

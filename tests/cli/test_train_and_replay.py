@@ -88,7 +88,8 @@ def test_without_liblsl_and_qt_file_commands_work_and_live_ones_say_the_fix():
     done = python(
         "import sys; from bci_zs.cli.app import app, main\n"
         "sys.modules.update(pylsl=None, PySide6=None)\n"
-        "for line in ('--help', 'train run1.xdf --attributes table.csv -o m', 'replay m run2.xdf --headless'):\n"
+        "for line in ('--help', 'train run1.xdf --attributes table.csv -o m',\n"
+        "             'replay m run2.xdf --headless'):\n"
         "    app(line.split(), standalone_mode=False)\n"
         "sys.argv = ['bci-zs', 'run', 'm']; main()"
     )

@@ -263,7 +263,8 @@ def test_a_hundred_inlets_open_and_close_cleanly():
         "from bci_zs.lsl.discovery import Directory; from bci_zs.lsl.inlets import SignalInlet\n"
         "from concurrent.futures import ThreadPoolExecutor; import sys\n"
         "stream = Directory().choose('signal', sys.argv[1], 20)\n"
-        "print(sum(ThreadPoolExecutor(20).map(lambda _: len(SignalInlet(stream).signal.channels), range(100))))"
+        "cycle = lambda _: len(SignalInlet(stream).signal.channels)\n"
+        "print(sum(ThreadPoolExecutor(20).map(cycle, range(100))))"
     )
     name = fresh_name()
     _amp = amplifier(name)
