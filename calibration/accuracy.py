@@ -53,13 +53,13 @@ def trial_results(folds: Sequence[Scored]) -> pd.DataFrame:
     return pd.concat([pd.DataFrame(_results(fold), index=fold.labels) for fold in folds]).rename_axis("class")
 
 
-def summarise(folds: Sequence[Scored]) -> Accuracy:
+def summarise(folds: Sequence[Scored], inflation: float = SHARED_TRAINING) -> Accuracy:
     results = trial_results(folds)
     by_class = results.groupby("class")
     means = by_class.mean().mean().to_dict()
     return Accuracy(
         rank_accuracy=means["rank_accuracy"],
-        interval=interval(results["rank_accuracy"]),
+        interval=interval(results["rank_accuracy"], inflation),
         top1=means["top1"],
         top5=means["top5"],
         candidates=round(means["candidates"]),
@@ -71,11 +71,11 @@ def summarise(folds: Sequence[Scored]) -> Accuracy:
     )
 
 
-def interval(percentages: pd.Series) -> tuple[float, float]:
+def interval(percentages: pd.Series, inflation: float) -> tuple[float, float]:
     """A 95% interval for the mean over classes, from trials' percentages indexed by class.
 
     The variance comes from the spread between classes, or between trials if classes are too few to show one.
-    Wilson's interval for the number of coin tosses with that variance keeps it right near 100.
+    Wilson's interval for the number of coin tosses with that variance, inflated, keeps it right near 100.
     """
     by_class = (percentages / 100).groupby(level=0)
     means, n_classes = by_class.mean(), len(by_class)
@@ -86,7 +86,7 @@ def interval(percentages: pd.Series) -> tuple[float, float]:
         variance, freedom = of_means.sum() / n_classes**2, max(len(percentages) - n_classes, 1)
     share = float(means.mean())
     tosses = share * (1 - share) / variance if variance > 1e-15 else len(percentages)
-    slack = SHARED_TRAINING * stdtrit(freedom, (1 + CONFIDENCE) / 2) ** 2 / max(tosses, 1)
+    slack = inflation * stdtrit(freedom, (1 + CONFIDENCE) / 2) ** 2 / max(tosses, 1)
     centre, half = share + slack / 2, np.sqrt(slack * share * (1 - share) + slack**2 / 4)
     low, high = np.clip(100 * np.array([centre - half, centre + half]) / (1 + slack), 0, 100)
     return float(low), float(high)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bci_zs.errors import InputError
+from bci_zs.errors import InputError, listing
 from bci_zs.models.scaling import unit_rows
 from bci_zs.settings import Settings
 from calibration.accuracy import Accuracy, summarise, trial_results
 from calibration.drift import drift_warnings
-from calibration.paper import PaperInput, paper_scores
+from calibration.paper import PaperInput, paper_accuracy
 from calibration.parallel import Progress, Workers
 from calibration.trials import Trials
 from calibration.validation import (
@@ -159,6 +159,8 @@ class Evaluation:
 
 
 def evaluate(problem: Problem, workers: Workers, progress: Progress | None = None) -> Evaluation:
+    if len(names := problem.paper_input.names) < 2:
+        raise InputError(f"Evaluation needs trials of at least two classes, and found only {listing(names)}.")
     if not problem.folds:
         reasons = problem.missing
         raise InputError(
@@ -171,5 +173,5 @@ def evaluate(problem: Problem, workers: Workers, progress: Progress | None = Non
     decoded = {measure: list(islice(results, len(folds))) for measure, folds in problem.folds.items()}
     accuracies = {measure: summarise(folds) for measure, folds in decoded.items()}
     if "paper" not in problem.missing:
-        accuracies["paper"] = summarise(paper_scores(problem.paper_input))
+        accuracies["paper"] = paper_accuracy(problem.paper_input)
     return Evaluation(problem, decoded, accuracies, drift_warnings(problem.paper_input, problem.folds))

@@ -9,13 +9,14 @@ from sklearn.linear_model import ridge_regression
 from bci_zs.models.class_sums import ClassSums
 from bci_zs.models.scaling import feature_scaling, scale_attributes
 from bci_zs.models.selectors import fold_orders, usable_selectors
-from calibration.accuracy import Scored
+from calibration.accuracy import Accuracy, Scored, summarise
 from calibration.sweep import TIE_DECIMALS
 from calibration.trials import Trials
 
 SELECTOR = "attribute-correlation"
 N_FEATURES = 100
 PENALTY = 300.0
+INFLATION = 3.0  # of the variance: these folds share nearly all their trials, and doubling covers too seldom
 MIN_CLASSES = 4  # with one left out, three are the fewest that give a correlation
 
 
@@ -49,6 +50,10 @@ class PaperInput:
     @property
     def selectors(self) -> list[str]:
         return usable_selectors(self.classes, self.blocks)
+
+
+def paper_accuracy(data: PaperInput) -> Accuracy:
+    return summarise(paper_scores(data), INFLATION)
 
 
 def paper_scores(data: PaperInput) -> list[Scored]:

@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from bci_zs.errors import InputError
 
@@ -77,5 +78,10 @@ def _through_joblib(jobs: Sequence[Callable[[], Result]], processes: int) -> Ite
 
 def _on_one_thread(job: Callable[[], Result]) -> Result:
     """Sums then add up in the same order wherever the job runs, and matrices this small lose little."""
-    with threadpool_limits(1):
+    with _thread_pools().limit(limits=1):
         return job()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()  # finding the libraries takes longer than a small job

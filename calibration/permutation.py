@@ -1,14 +1,13 @@
 """The permutation test of `evaluate`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from calibration.accuracy import Scored, summarise
+from calibration.accuracy import summarise
 from calibration.evaluation import Evaluation, Problem
-from calibration.paper import paper_scores
+from calibration.paper import paper_accuracy
 from calibration.parallel import Progress, Workers
 
 
@@ -35,10 +34,9 @@ def _shuffled_accuracies(problem: Problem, measures: list[str], seed: int) -> li
     accuracies = []
     for measure in measures:
         shuffled = replace(problem, trials=replace(trials, labels=mixed if measure == "seen" else renamed))
-        scored: Sequence[Scored] = (
-            paper_scores(shuffled.paper_input)
-            if measure == "paper"
-            else shuffled.decode(shuffled.folds[measure], Workers())
-        )
-        accuracies.append(summarise(scored).rank_accuracy)
+        if measure == "paper":
+            accuracy = paper_accuracy(shuffled.paper_input)
+        else:
+            accuracy = summarise(shuffled.decode(shuffled.folds[measure], Workers()))
+        accuracies.append(accuracy.rank_accuracy)
     return accuracies

@@ -5,22 +5,38 @@ The decoder asks for one fold and the study for one per left-out class; the code
 """
 
 from collections.abc import Callable, Iterator
+from functools import wraps
 from itertools import combinations
 
 import numpy as np
+from scipy.linalg.blas import dger
 
 from bci_zs.errors import InputError
-from bci_zs.models.class_sums import ROUNDING, ClassSums
+from bci_zs.models.class_sums import PIECE, ROUNDING, ClassSums
 
 WRAPPER_PENALTY = 3.0
 MIN_SHARED_CLASSES = 3  # through two points, a correlation is always 1 or -1
 
+Selector = Callable[[ClassSums], np.ndarray]
 
+
+def _feature_by_feature(score: Selector) -> Selector:
+    """For a score that depends on no other feature: work in pieces, and never select a constant feature."""
+
+    @wraps(score)
+    def selector(sums: ClassSums) -> np.ndarray:
+        return np.hstack([np.where(piece.varies, score(piece), -np.inf) for piece in sums.pieces()])
+
+    return selector
+
+
+@_feature_by_feature
 def stability(sums: ClassSums) -> np.ndarray:
     """The correlation across classes between two blocks, averaged over pairs of blocks."""
     return _mean_over_block_pairs(sums, lambda r: r)
 
 
+@_feature_by_feature
 def mutual_information(sums: ClassSums) -> np.ndarray:
     """Stability, with the Gaussian mutual information -log(1 - r²) / 2 in place of r."""
     return _mean_over_block_pairs(sums, lambda r: -0.5 * np.log(np.maximum(1 - r * r, ROUNDING)))
@@ -28,26 +44,24 @@ def mutual_information(sums: ClassSums) -> np.ndarray:
 
 def attribute_correlation(sums: ClassSums) -> np.ndarray:
     """Stability, among the features that are some attribute's best correlate over trials."""
-    attributes = sums.attributes - np.average(sums.attributes, axis=0, weights=sums.counts[:, 0])
-    attribute_varies = sums.spread(sums.attributes, sums.counts)[1] > 0
-    scale = _inverse_root(sums.between + sums.within) * sums.varies
-    # Leaving a class out takes one outer product from the covariance.
-    covariance = (sums.counts * attributes).T @ sums.means
-    removed = attributes * sums.counts * sums.counts.sum() / sums.n_trials
-    kept = np.zeros(scale.shape, dtype=bool)
-    for attribute, row in enumerate(covariance):
-        per_fold = row - removed[:, [attribute]] * sums.means if sums.leave_out else row
-        best = np.abs(per_fold * scale).argmax(axis=1)
-        folds = np.flatnonzero(attribute_varies[:, attribute])
-        kept[folds, best[folds]] = True
-    return np.where(kept, stability(sums), -np.inf)
+    strengths, columns = map(np.array, zip(*map(_best_correlates, sums.pieces()), strict=True))
+    piece = strengths.argmax(axis=0)
+    best = piece * PIECE + np.take_along_axis(columns, piece[None], axis=0)[0]  # (folds, attributes)
+    folds, varying = np.nonzero(sums.spread(sums.attributes, sums.counts)[1])
+    kept, places = np.unique(best[folds, varying], return_inverse=True)
+    scores = np.full((len(best), sums.X.shape[1]), -np.inf)
+    if len(kept):
+        scores[folds, kept[places]] = stability(sums.columns(kept))[folds, places]
+    return scores
 
 
+@_feature_by_feature
 def fisher(sums: ClassSums) -> np.ndarray:
     """The sum of squares between classes over that within them (the paper's equation 11)."""
     return sums.between / np.maximum(sums.within, ROUNDING * sums.between + np.finfo(float).tiny)
 
 
+@_feature_by_feature
 def ridge_wrapper(sums: ClassSums) -> np.ndarray:
     """The correlation between class means and their leave-one-class-out encoding predictions."""
     scores = []
@@ -59,7 +73,7 @@ def ridge_wrapper(sums: ClassSums) -> np.ndarray:
     return np.array(scores)
 
 
-SELECTORS: dict[str, Callable[[ClassSums], np.ndarray]] = {
+SELECTORS: dict[str, Selector] = {
     "stability": stability,
     "mutual-information": mutual_information,
     "attribute-correlation": attribute_correlation,
@@ -97,11 +111,26 @@ def fold_orders(name: str, sums: ClassSums, most: int) -> list[np.ndarray]:
             f"few. Use {' or '.join(usable)}."
         )
     orders = []
-    for scores in np.where(sums.varies, SELECTORS[name](sums), -np.inf):
+    for scores in SELECTORS[name](sums):
         cut = max(len(scores) - most, 0)
         best = np.flatnonzero((scores >= np.partition(scores, cut)[cut]) & (scores > -np.inf))
         orders.append(best[np.argsort(-scores[best], kind="stable")][:most])
     return orders
+
+
+def _best_correlates(sums: ClassSums) -> tuple[np.ndarray, np.ndarray]:
+    """(folds, attributes) twice: each attribute's greatest |r| times its own deviation, and that feature."""
+    attributes = sums.attributes - np.average(sums.attributes, axis=0, weights=sums.counts[:, 0])
+    covariance = (sums.counts * attributes).T @ sums.means
+    removed = attributes * sums.counts * sums.counts.sum() / sums.n_trials
+    strengths, columns = [], []
+    for fold, scale in enumerate(_inverse_root(sums.between + sums.within) * sums.varies):
+        strength = covariance * scale
+        if sums.leave_out:  # which takes one outer product from the covariance, in place
+            strength = dger(-1, sums.means[fold] * scale, removed[fold], a=strength.T, overwrite_a=True).T
+        columns.append(np.abs(strength, out=strength).argmax(axis=1))
+        strengths.append(strength[np.arange(len(strength)), columns[-1]])
+    return np.array(strengths), np.array(columns)
 
 
 def _block_pairs(classes: np.ndarray, blocks: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
@@ -115,7 +144,7 @@ def _block_pairs(classes: np.ndarray, blocks: np.ndarray) -> Iterator[tuple[int,
 
 def _mean_over_block_pairs(sums: ClassSums, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     means = {
-        block: sums.class_means(sums.X, np.flatnonzero(sums.blocks == block))
+        block: sums.class_means(sums.centred, np.flatnonzero(sums.blocks == block))
         for block in np.unique(sums.blocks)
     }
     total, n_pairs = np.zeros(sums.varies.shape), np.zeros(sums.n_trials.shape)

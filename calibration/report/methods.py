@@ -21,7 +21,8 @@ def methods_paragraph(evaluation: Evaluation) -> str:
     sentences.append(
         "Rank accuracy is 100 (K − rank) / (K − 1) among K candidates, averaged within, then over, classes. "
         f"Intervals are Wilson intervals from the variance between {'classes' if enough else 'trials'}, "
-        "doubled because folds share training data."
+        f"doubled{' (tripled when leaving one class out)' * ('paper' in evaluation.accuracies)} "
+        "because folds share training data."
     )
     if evaluation.p_values:
         sentences.append(

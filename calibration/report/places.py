@@ -20,7 +20,7 @@ def place_parts(participant: Participant, selected: pd.DataFrame) -> list[str | 
         return []
     first, layout = f"Where each selector's first {participant.n_located} features lie", participant.layout
     if layout.voxels is not None:
-        text = f"{first}: the share of folds that chose each voxel, seen through the volume along each axis."
+        text = f"{first}: the share of folds that chose each voxel, looking through the volume."
         return [text, _voxels(selected, layout.voxels)]
     text = f"{first}, as a share of its choices over all folds. At most {MOST_COLUMNS} of the most chosen"
     if layout.channels:
@@ -67,20 +67,22 @@ def _heat_map(axes: Axes, shares: pd.DataFrame, label: str) -> None:
 
 def _voxels(selected: pd.DataFrame, voxels: np.ndarray) -> Figure:
     groups = selected.groupby("selector", sort=False)
-    figure = Figure(figsize=(min(WIDTH_INCHES, 2 + 2 * len(groups)), 5.6))
-    grid = figure.subplots(3, len(groups), squeeze=False)
-    corner, shape = voxels.min(axis=0), np.ptp(voxels, axis=0) + 1
+    cells = np.column_stack([np.unique(axis, return_inverse=True)[1] for axis in voxels.T])
+    shape = cells.max(axis=0) + 1
+    planes = [plane for plane in ([0, 1], [0, 2], [1, 2]) if shape[plane].min() > 1] or [[0, 1]]
+    figure = Figure(figsize=(min(WIDTH_INCHES, 2 + 2 * len(groups)), 0.4 + 1.6 * len(planes)))
+    grid = figure.subplots(len(planes), len(groups), squeeze=False)
     shares = np.zeros(len(voxels))
     for panels, (selector, rows) in zip(grid.T, groups, strict=True):
         shares[:] = 0
         shares[rows["feature"]] = 100 * rows["share"]
-        for axes, plane in zip(panels, ([0, 1], [0, 2], [1, 2]), strict=True):
+        for axes, plane in zip(panels, planes, strict=True):
             view = np.full(shape[plane], np.nan)
-            np.fmax.at(view, tuple((voxels - corner)[:, plane].T), shares)
+            np.fmax.at(view, tuple(cells[:, plane].T), shares)
             image = axes.imshow(
                 view.T, origin="lower", cmap=VOXEL_COLOURS, vmin=0, vmax=100, interpolation="none"
             )
             axes.set(xticks=[], yticks=[], xlabel="xyz"[plane[0]], ylabel="xyz"[plane[1]], frame_on=False)
         panels[0].set_title(str(selector))
-    figure.colorbar(image, ax=grid, format="{x:.0f}%", shrink=0.4, pad=0.02).outline.set_visible(False)
+    figure.colorbar(image, ax=grid, format="{x:.0f}%", shrink=0.7, pad=0.02).outline.set_visible(False)
     return figure

@@ -39,14 +39,14 @@ def _overview(study: Study) -> list[Section]:
         "A peak is the best of up to 2,500 settings, picked on the test folds. Use peaks to compare "
         "selectors, and bci-zs evaluate for an accuracy to report."
     )
-    over = f"This table and the curves below are means over: {listing(study.comparable)}."
+    over = [f"Values are means over {listing(study.comparable)}."] if len(study.participants) > 1 else []
     return [
         Section("Data", [method, study.sizes(), *study.notes()]),
-        Section("Peaks", [caution, over, study.display_table(study.comparable)]),
+        Section("Peaks", [caution, *over, study.display_table(study.comparable)]),
         Section(
             "Accuracy against feature count",
             [
-                "Each participant counts at the penalty that gives its peak. A mark shows the top of each curve.",
+                "At the penalty that gives each participant's peak. A mark shows the top of a curve.",
                 _mean_curves(study),
             ],
         ),
@@ -55,7 +55,7 @@ def _overview(study: Study) -> list[Section]:
         Section(
             "Accuracy against size",
             [
-                "Up and to the left is better. Faint marks are single participants.",
+                "Up and to the left is better. Large marks are means, and faint ones single participants.",
                 _trade_off(peaks[peaks["data"].isin(study.comparable)]),
             ],
         ),

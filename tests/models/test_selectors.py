@@ -8,7 +8,7 @@ from sklearn.feature_selection import f_classif
 from sklearn.linear_model import Ridge
 
 from bci_zs.errors import InputError
-from bci_zs.models.class_sums import ClassSums
+from bci_zs.models.class_sums import PIECE, ClassSums
 from bci_zs.models.selectors import NEEDS_REPEATS, SELECTORS, fold_orders, order_features, usable_selectors
 
 
@@ -97,3 +97,12 @@ def test_one_showing_per_class_gets_a_message(name):
 
 def test_two_classes_cannot_show_stability():
     assert usable_selectors(np.tile([0, 1], 4), np.repeat([0, 1], 4)) == ["fisher", "ridge-wrapper"]
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_features_keep_their_order_among_thousands_of_constant_ones(name):
+    X, *rest = ragged_trials(0)
+    places = np.arange(X.shape[1]) * (PIECE // 5)
+    wide = np.zeros((len(X), 3 * PIECE + 1))
+    wide[:, places] = X
+    assert order_features(name, wide, *rest).tolist() == places[order_features(name, X, *rest)].tolist()
