@@ -1,33 +1,102 @@
 """From held-out scores to probabilities that mean what they say."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
+from bci_zs.models.scaling import class_means
+from bci_zs.models.space import Space
 from bci_zs.models.splits import Split
-from bci_zs.models.tuning import trial_weights
 
 UNKNOWN_PERSISTENCE = 0.5
+# The final decoder has more trials than any fold's. Its precision grows as this power of their number.
+GROWTH_POWER = 0.6
+NEWTON_STEPS = 20
+PRECISION_RANGE = (0.02, 200.0)  # in units of one over the scores' spread
 
 
-def fit_temperature(splits: Sequence[Split], scores: Sequence[np.ndarray]) -> float:
-    """The T for which softmax(scores / T) gives held-out trials the least cross-entropy."""
-    weights = trial_weights(splits)
-    spread = np.mean([held.std(axis=1).mean() for held in scores]) + 1e-12
+class HeldOut(NamedTuple):
+    split: Split
+    scores: np.ndarray  # (test trials, candidates)
+
+
+def calibrate(space: Space, whole: Split, held: Sequence[HeldOut]) -> tuple[Space, float]:
+    """The space to rank with, and its temperature.
+
+    Likelihood scores become log-odds, for trained and unseen classes each by their own held-out trials.
+    The paper's scores stay cosines, under one temperature.
+    """
+    if not held:
+        # Nothing is known about new trials, so the training scores' own spread keeps the odds modest.
+        templates = space.templates(whole.table[whole.trained], np.arange(len(whole.trained)))
+        return space, float(np.ptp(space.scores(whole.X, templates), axis=1).mean()) or 1.0
+
+    def precision(folds: Sequence[HeldOut]) -> float:
+        growth = len(whole.train) / np.mean([len(each.split.train) for each in folds])
+        return float(fit_precision(folds)[0] * min(growth, 2) ** GROWTH_POWER)
+
+    if space.method != "likelihood":
+        return space, 1 / precision(held)
+    unseen = precision([each for each in held if each.split.unseen] or held)
+    trained = precision([each for each in held if not each.split.unseen] or held)
+    return replace(space, unseen_precision=unseen, trained_precision=trained), 1.0
+
+
+def fit_precision(held: Sequence[HeldOut]) -> tuple[float, np.ndarray]:
+    """The b at which softmax(b × scores) best predicts these trials, and how well it then predicts each.
+
+    That merit is 1 - cross-entropy / log(candidates): 0 for a guess, 1 for a certainty that comes true.
+    """
+    truths = [each.split.truth for each in held]
+    return _fit_softmax([each.scores for each in held], truths, class_weights([each.split for each in held]))
+
+
+def class_weights(splits: Sequence[Split]) -> np.ndarray:
+    """Weights of the splits' test trials that sum to one, with an equal share for each class."""
+    classes = np.concatenate([split.classes[split.test] for split in splits])
+    weights = 1 / np.bincount(classes)[classes]
+    return weights / weights.sum()
+
+
+def fit_persistence(unseen: Sequence[HeldOut]) -> float:
+    """The share of a score's error that every repeat of an unseen class has in common.
+
+    With a share p, the mean of n trials is n / (1 + (n - 1) p) times as precise as one trial.
+    """
+    counts = [count for each in unseen for count in np.bincount(each.split.truth)]
+    if not counts or (repeats := float(1 / np.mean(1 / np.array(counts)))) < 1.5:
+        return UNKNOWN_PERSISTENCE
+    means = [class_means(scores, split.truth, scores.shape[1]) for split, scores in unseen]
+    equal = np.full(len(counts), 1 / len(counts))
+    averaged = _fit_softmax(means, [np.arange(len(mean)) for mean in means], equal)[0]
+    return float(np.clip((repeats * fit_precision(unseen)[0] / averaged - 1) / (repeats - 1), 0.1, 1))
+
+
+def _fit_softmax(
+    scores: Sequence[np.ndarray], truths: Sequence[np.ndarray], weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Newton's method, on every trial's scores laid end to end."""
+    sizes = np.concatenate([np.full(len(part), part.shape[1]) for part in scores])
+    starts = np.cumsum(sizes) - sizes
+    gaps = np.concatenate([(part - part.max(axis=1, keepdims=True)).ravel() for part in scores], dtype=float)
+    typical = np.add.reduceat(gaps, starts) / sizes
+    spread = -typical.mean() / 2 if typical.any() else 1.0
+    gaps /= spread
     doubt = 1 / (len(weights) + 2)  # Laplace's rule: a few trials without an error do not prove certainty
-
-    def loss(log_temperature: float) -> float:
-        losses = []
-        for split, held in zip(splits, scores, strict=True):
-            logs = log_softmax(held / (spread * np.exp(log_temperature)), axis=1)
-            losses.append((1 - doubt) * logs[np.arange(len(held)), split.truth] + doubt * logs.mean(axis=1))
-        return -weights @ np.concatenate(losses)
-
-    return float(spread * np.exp(minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 1e-3}).x))
-
-
-def fit_persistence(splits: Sequence[Split], scores: Sequence[np.ndarray]) -> float:
-    """The correlation between the score errors of two trials of one unseen class."""
-    return UNKNOWN_PERSISTENCE
+    target = (1 - doubt) * gaps[starts + np.concatenate(truths)] + doubt * typical / spread
+    proposed = 1.0
+    for _ in range(NEWTON_STEPS):
+        precision = proposed
+        odds = np.exp(precision * gaps)
+        total = np.add.reduceat(odds, starts)
+        mean = np.add.reduceat(odds * gaps, starts) / total
+        variance = np.add.reduceat(odds * gaps * gaps, starts) / total - mean**2
+        step = weights @ (target - mean) / (weights @ variance + 1e-12)
+        proposed = min(
+            max(precision + step, precision / 2, PRECISION_RANGE[0]), 2 * precision, PRECISION_RANGE[1]
+        )
+        if abs(proposed - precision) < 0.02 * precision:
+            break
+    return float(proposed / spread), 1 + (precision * target - np.log(total)) / np.log(sizes)

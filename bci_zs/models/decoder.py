@@ -1,6 +1,5 @@
 """The zero-shot decoder as a scikit-learn estimator."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bci_zs.errors import InputError, listing
 from bci_zs.layout import Layout
-from bci_zs.models.confidence import fit_persistence, fit_temperature
+from bci_zs.models.confidence import HeldOut, calibrate, fit_persistence
 from bci_zs.models.likelihood import LikelihoodPlan, tune_likelihood
 from bci_zs.models.metrics import softmax
 from bci_zs.models.ranker import Ranker
@@ -29,6 +28,7 @@ KINDS = {
     "given": "features",
 }
 METHODS = {"likelihood": "The likelihood decoder", "decoding": "Ridge decoding", "encoding": "Ridge encoding"}
+RIVALS = {"decoding": 1000.0, "encoding": 3.0}  # the penalties at which `auto` tries the paper's decoders
 
 
 class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
@@ -68,24 +68,24 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         request = self._request(whole)
         splits = request.possible(validation_splits(whole))
         plan, scores = self._tune(tuning_sample(whole), request).validate(splits)
-        space = plan.space(whole)
+        held = [HeldOut(*pair) for pair in zip(splits, scores, strict=True)]
+        space, temperature = calibrate(plan.space(whole), whole, held)
         names = tuple(map(str, self.attributes.index))
-        ranker = Ranker(
+        self.ranker_ = Ranker(
             space,
             classes=names,
             trained=tuple(names[row] for row in whole.trained),
             attribute_names=tuple(map(str, self.attributes.columns)),
             table=whole.table,
             n_features=self.n_features_in_,
-            temperature=fit_temperature(splits, scores) if splits else 1.0,
+            temperature=temperature,
             trained_persistence=1 / (1 + float(whole.counts.mean())),
-            unseen_persistence=fit_persistence(splits, scores),
+            unseen_persistence=fit_persistence([each for each in held if each.split.unseen]),
             candidates=names,
             rows=whole.table,
         )
-        self.ranker_ = ranker
         self.classes_ = self.attributes.index.to_numpy()
-        self.choice_ = plan.details() | {"n_features": len(ranker.used)}
+        self.choice_ = plan.details() | {"n_features": len(self.ranker_.used)}
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -133,8 +133,10 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         plan, merits = tune_likelihood(sample, splits, request)
         options: dict[LikelihoodPlan | RidgePlan, np.ndarray] = {plan: merits}
         if self.method == "auto":
-            rival = replace(request, kinds=(plan.details()["features"],), selector=plan.details()["selector"])
-            options |= dict(tune_ridge(sample, splits, method, rival) for method in ("decoding", "encoding"))
+            kind, selector = plan.details()["features"], plan.details()["selector"]
+            for method, penalty in RIVALS.items():
+                rival = Request((kind,), selector, request.n_features, request.penalty or penalty)
+                options |= [tune_ridge(sample, splits, method, rival)]
         return best(splits, options, doubt=2.0)
 
     def _request(self, whole: Split) -> Request:
@@ -158,7 +160,7 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         return Request(tuple(kinds), fixed.selector, fixed.n_features, fixed.penalty)
 
     def _training_set(self, X: ArrayLike, y: ArrayLike, blocks: Any) -> Split:
-        X = validate_data(self, X, dtype=np.float32, order="C")
+        X = self._matrix(X)
         classes, layout = self._rows(y), self.layout or Layout()
         if len(classes) != len(X) or (blocks is not None and np.shape(blocks) != classes.shape):
             raise InputError(f"There are {len(X)} trials. Give one label for each, and one block if any.")
@@ -187,4 +189,10 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
 
     def _features(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float32, reset=False, ensure_all_finite="allow-nan")
+        return self._matrix(X, reset=False, ensure_all_finite="allow-nan")
+
+    def _matrix(self, X: ArrayLike, **options: Any) -> np.ndarray:
+        try:
+            return validate_data(self, X, dtype=np.float32, order="C", **options)
+        except ValueError as error:
+            raise InputError(f"X must be numbers, (trials, features). {str(error).splitlines()[0]}") from None

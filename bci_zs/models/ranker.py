@@ -8,7 +8,7 @@ import numpy as np
 
 from bci_zs.models.front import Front
 from bci_zs.models.metrics import softmax
-from bci_zs.models.space import Space
+from bci_zs.models.space import DIVISORS, Space
 from bci_zs.names import name_key
 
 
@@ -32,7 +32,7 @@ class Ranker:
     def __post_init__(self) -> None:
         place = {name_key(name): number for number, name in enumerate(self.trained)}
         places = np.array([place.get(name_key(name), -1) for name in self.candidates])
-        self._templates, self._biases = self.space.templates(self.rows, places)
+        self._templates = self.space.templates(self.rows, places)
         self._persistence = self.trained_persistence if places.min() >= 0 else self.unseen_persistence
 
     @property
@@ -42,9 +42,7 @@ class Ranker:
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """(trials, n_features) -> (trials, candidates) float32. NaN features count as the training mean."""
-        scores = self.space.points(self._checked(features)) @ self._templates
-        scores += self._biases
-        return scores
+        return self.space.scores(self._checked(features), self._templates)
 
     def attributes(self, features: np.ndarray) -> np.ndarray:
         """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""
@@ -83,29 +81,26 @@ class Ranker:
         """The kernels check no bounds."""
         if features.shape[1:] != (self.n_features,):
             raise ValueError(f"expected (trials, {self.n_features}) features, not {features.shape}")
-        return np.ascontiguousarray(features, np.float32)
+        if features.dtype != np.float32 or not features.flags.c_contiguous:
+            return np.ascontiguousarray(features, np.float32)
+        return features
 
     def _check_parts(self) -> None:
+        space, dimensions = self.space, len(self._templates) - 1
         sound = (
-            self.space.method in ("decoding", "encoding", "likelihood")
+            space.method in DIVISORS
+            and space.weights.shape == (dimensions, sum(front.stage.width for front in space.fronts))
+            and space.readout.shape == (dimensions, len(self.attribute_names))
             and self.table.shape == (len(self.classes), len(self.attribute_names))
+            and 0 <= self.used[0] <= self.used[-1] < self.n_features
             and self.temperature > 0
             and 0 <= self.trained_persistence <= 1
             and 0 <= self.unseen_persistence <= 1
-            and 0 <= self.used[0] <= self.used[-1] < self.n_features
-            and all(
-                front.columns.dtype == np.int64
-                and front.mean.dtype == front.gain.dtype == np.float32
-                and front.mean.shape == front.gain.shape == front.columns.shape == (front.columns.size,)
-                for front in self.space.fronts
-            )
+            and np.isfinite(space.weights).all()
+            and np.isfinite(self._templates).all()
         )
         if not sound:
             raise ValueError("the decoder's arrays do not fit together")
-        probe = np.ones((1, self.used[-1] + 1), np.float32)
-        if not np.isfinite(self.space.points(probe) @ self._templates + self._biases).all():
-            raise ValueError("the decoder's weights are not finite")
-        self.space.attributes(probe).reshape(len(self.attribute_names))
 
 
 def _to_arrays(part: Any, prefix: str, *skipped: str) -> dict[str, np.ndarray]:

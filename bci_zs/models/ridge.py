@@ -56,7 +56,7 @@ def tune_ridge(
         for selector in request.selectors([whole, *splits]):
             orders = [selected_columns(split, kind, selector) for split in splits]
             longest = max(map(len, orders), default=len(whole.columns(kind)))
-            for count in reversed(request.counts(selector, longest)):
+            for count in request.counts(selector, longest):
                 scores = defaultdict(list)
                 for split, order in zip(splits, orders, strict=True):
                     for number, space in enumerate(ridge_spaces(split, order[:count], method, penalties)):
@@ -86,7 +86,16 @@ def ridge_spaces(
         zero, ones = np.zeros(len(weights)), np.ones(len(basis))
         centre = midrange(split.table) * ones
         return Space(
-            method, (front,), weights.astype(np.float32), zero, centre, ones, basis, zero, learned, readout
+            method,
+            (front,),
+            np.ascontiguousarray(weights, np.float32),
+            zero,
+            centre,
+            ones,
+            basis,
+            zero,
+            learned,
+            readout,
         )
 
     if method == "decoding":
@@ -96,7 +105,7 @@ def ridge_spaces(
         for patterns in _ridge(targets, features, penalties):
             coordinates, axes = principal_roots(patterns @ patterns.T)
             learned = rows @ coordinates
-            readout = posterior_readout(learned, split.attributes, noise=1.0)
+            readout = posterior_readout(learned, split.attributes)
             yield space(axes @ patterns, basis @ coordinates, learned, readout)
 
 
@@ -110,5 +119,5 @@ def _ridge(source: np.ndarray, target: np.ndarray, penalties: Sequence[float]) -
 
 
 def _held_out_scores(space: Space, split: Split) -> np.ndarray:
-    templates, _ = space.templates(split.table[split.candidates], np.full(len(split.candidates), -1))
-    return space.points(split.X[split.test]) @ templates
+    templates = space.templates(split.table[split.candidates], np.full(len(split.candidates), -1))
+    return space.scores(split.X[split.test], templates)

@@ -21,10 +21,12 @@ def scale_attributes(table: np.ndarray) -> np.ndarray:
 
 def feature_scaling(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean, and the gain that gives it a population deviation of one (0 if it is constant)."""
-    varies = features.max(axis=0) > features.min(axis=0)
-    deviation = features.std(axis=0, dtype=np.float64)
-    gain = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
-    return features.mean(axis=0, dtype=np.float64), gain
+    mean, span = features.mean(axis=0, dtype=np.float64), np.ptp(features, axis=0)
+    # In units of its span, a column's squares neither overflow nor vanish in single precision.
+    centred = features - mean.astype(np.result_type(features, np.float32))
+    centred /= np.where(span > 0, span, 1)
+    deviation = span * np.sqrt(np.einsum("tf,tf->f", centred, centred).astype(float) / len(features))
+    return mean, np.divide(1, deviation, out=np.zeros_like(mean), where=span > 0)
 
 
 def standardise(features: np.ndarray) -> np.ndarray:

@@ -1,11 +1,20 @@
 """The small space in which trials meet classes. Every method folds into one of these."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from bci_zs.models import kernels
 from bci_zs.models.front import Front
 from bci_zs.models.scaling import unit_rows
+
+# The paper's scores are cosines: among attributes when decoding, and among features when encoding.
+DIVISORS = {
+    "likelihood": kernels.NOTHING,
+    "decoding": kernels.POINT_LENGTH,
+    "encoding": kernels.FEATURE_LENGTH,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,24 +31,17 @@ class Space:
     origin: np.ndarray  # (dimensions,) the template of a class about which nothing is known
     learned: np.ndarray  # (trained classes, dimensions) the templates that they use instead
     readout: np.ndarray  # (dimensions, attributes)
+    trained_precision: float = 1.0  # what a trained class's score is multiplied by
+    unseen_precision: float = 1.0
 
-    def features(self, X: np.ndarray) -> np.ndarray:
-        """(trials, input columns) float32 -> (trials, the fronts' outputs)."""
-        if len(self.fronts) == 1:
-            return self.fronts[0](X)
-        return np.concatenate([front(X) for front in self.fronts], axis=1)
+    def scores(self, X: np.ndarray, templates: np.ndarray) -> np.ndarray:
+        """(trials, classes) float32, from contiguous float32 (trials, input columns)."""
+        scores = np.empty((len(X), templates.shape[1]), np.float32)
+        kernels.score(X, self._stages, self.weights, DIVISORS[self.method], templates, scores)
+        return scores
 
-    def points(self, X: np.ndarray) -> np.ndarray:
-        """(trials, dimensions), scaled so that the paper's methods give cosines."""
-        features = self.features(X)
-        points = features @ self.weights.T
-        if self.method == "likelihood":
-            return points
-        measured = points if self.method == "decoding" else features
-        return points / np.sqrt(np.vecdot(measured, measured) + np.float32(1e-30))[:, None]
-
-    def templates(self, rows: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Templates (dimensions, classes) and biases (classes,) for rows of raw attributes.
+    def templates(self, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """(dimensions + 1, classes) for rows of raw attributes: each one's template, then its bias.
 
         `places` gives each one's place among the trained classes, or -1.
         """
@@ -50,17 +52,23 @@ class Space:
             biases = -np.vecdot(templates, templates / 2 + self.offset)
         if self.method == "encoding":
             templates = unit_rows(templates)
-        return np.ascontiguousarray(templates.T, np.float32), biases.astype(np.float32)
+        precisions = np.where(places >= 0, self.trained_precision, self.unseen_precision)
+        return np.ascontiguousarray(np.vstack([templates.T, biases]) * precisions, np.float32)
 
     def attributes(self, X: np.ndarray) -> np.ndarray:
         """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""
-        return (self.features(X) @ self.weights.T - self.offset) @ self.readout
+        features = np.hstack([front(X) for front in self.fronts])
+        return (features @ self.weights.T - self.offset) @ self.readout
+
+    @cached_property
+    def _stages(self) -> tuple[kernels.Stage, ...]:
+        return tuple(front.stage for front in self.fronts)
 
 
-def posterior_readout(templates: np.ndarray, attributes: np.ndarray, noise: float) -> np.ndarray:
-    """The best linear guess at a class's attributes from its template plus white noise of this variance."""
+def posterior_readout(templates: np.ndarray, attributes: np.ndarray) -> np.ndarray:
+    """The best linear guess at a class's attributes from its template plus white noise of unit variance."""
     templates, attributes = templates - templates.mean(axis=0), attributes - attributes.mean(axis=0)
-    spread = templates.T @ templates + noise * len(templates) * np.eye(templates.shape[1])
+    spread = templates.T @ templates + len(templates) * np.eye(templates.shape[1])
     return np.linalg.solve(spread, templates.T @ attributes)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bci_zs.layout import Layout
 from bci_zs.models.folds import block_folds, class_folds
-from bci_zs.models.scaling import scale_attributes
+from bci_zs.models.scaling import midrange, unit_rows
 
 FOLDS = 5
 MIN_UNSEEN_CLASSES = 6
@@ -44,7 +44,7 @@ class Split:
     @cached_property
     def attributes(self) -> np.ndarray:
         """The trained classes' attributes on the paper's scale."""
-        return scale_attributes(self.table)[self.trained]
+        return unit_rows(self.table[self.trained] - midrange(self.table))
 
     @cached_property
     def candidates(self) -> np.ndarray:
@@ -85,7 +85,11 @@ def tuning_sample(whole: Split) -> Split:
     shuffled = rng.permutation(np.flatnonzero(np.isin(whole.members, kept)))
     # Taking classes in turn keeps the rare ones.
     turns = np.argsort(_showings(whole.members[shuffled]), kind="stable")
-    return replace(whole, train=whole.train[np.sort(shuffled[turns[:TUNING_TRIALS]])])
+    trials = whole.train[np.sort(shuffled[turns[:TUNING_TRIALS]])]
+    X, classes, blocks = whole.X[trials], whole.classes[trials], whole.blocks[trials]
+    return replace(
+        whole, X=X, classes=classes, blocks=usable_blocks(classes, blocks), train=np.arange(len(X))
+    )
 
 
 def usable_blocks(classes: np.ndarray, blocks: np.ndarray | None) -> np.ndarray:

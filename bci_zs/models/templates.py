@@ -31,9 +31,8 @@ class Encoder:
         typical = inverse.sum(axis=0) / inverse.sum()
         inverse -= np.outer(inverse.sum(axis=0), typical)  # an unpenalised intercept
         same, size = np.eye(len(rows)), len(rows)
-        self.fitted = (
-            same - noise[:, None] * inverse
-        )  # (trained, trained) mixes, each class's own mean included
+        # Each trained class's expected response, its own mean having a say.
+        self.fitted = (same - noise[:, None] * inverse).astype(np.float32)
         # Predictions are departures from the mean of the classes that they are made from.
         self.basis = scaled.T @ inverse  # (attributes, trained)
         self.intercept = typical - 1 / size
