@@ -92,7 +92,7 @@ def interval(percentages: pd.Series, inflation: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _results(fold: Scored) -> dict[str, np.ndarray | float]:
+def _results(fold: Scored) -> dict[str, object]:
     own = fold.scores[np.arange(len(fold.labels)), fold.truth][:, None]
     above, tied = (fold.scores > own).sum(axis=1), (fold.scores == own).sum(axis=1)
     candidates = len(fold.candidates)

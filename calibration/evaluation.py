@@ -154,7 +154,9 @@ class Evaluation:
             predicted.append(means - means.mean())
             true.append((rows - rows.mean(axis=0)) * (np.ptp(rows, axis=0) > 0))
         r = (unit_rows(np.vstack(predicted).T) * unit_rows(np.vstack(true).T)).sum(axis=1)
-        varying = pd.DataFrame({"attribute": table.columns, "r": r})[np.vstack(true).any(axis=0)]
+        varying = pd.DataFrame({"attribute": table.columns, "r": r}).iloc[
+            np.flatnonzero(np.vstack(true).any(axis=0))
+        ]
         return varying.sort_values("r", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -35,7 +35,7 @@ class PaperInput:
         layout = trials.layout
         features = trials.features[:, layout.band_columns] if layout.channels else trials.features
         names, classes = np.unique(trials.labels, return_inverse=True)
-        attributes = scale_attributes(table.to_numpy(float))[table.index.get_indexer(names)]
+        attributes = scale_attributes(table.to_numpy(float))[table.index.get_indexer(pd.Index(names))]
         return cls(features, names, classes, trials.blocks, attributes)
 
     @property

@@ -94,7 +94,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--evaluate", action="store_true", help="of mitchell-means, the first participant")
     table = pd.DataFrame(evaluation_rows() if parser.parse_args().evaluate else study_rows()).fillna("–")
-    for row in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
+    for row in [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]:
         print("|", " | ".join(row), "|")
 
 

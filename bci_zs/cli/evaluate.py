@@ -66,6 +66,6 @@ def evaluate(
         from calibration.report.evaluation import write_evaluation_report
 
         write_evaluation_report(
-            evaluation, f"Evaluation of {listing((path.name for path in data), 2)}", report
+            evaluation, f"Evaluation of {listing((path.name for path in data), 1)}", report
         )
         echo(f"Wrote {report}.", err=True)

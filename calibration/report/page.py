@@ -13,6 +13,7 @@ import matplotlib
 import pandas as pd
 from jinja2 import Environment
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from bci_zs.io.atomic import atomic_path
@@ -65,7 +66,7 @@ def figure_style() -> AbstractContextManager[None]:
             "axes.edgecolor": "#c5cad1",
             "axes.grid": True,
             "axes.axisbelow": True,
-            "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+            "axes.prop_cycle": cycler(color=COLOURS),
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlesize": 10,

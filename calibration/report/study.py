@@ -115,7 +115,8 @@ def _trade_off(peaks: pd.DataFrame) -> Figure:
     for direction, axes in panels.items():
         for selector, rows in peaks[peaks["direction"] == direction].groupby("selector", sort=False):
             look = _look(str(selector))
-            axes.plot(rows["features"], rows["peak"], ls="", alpha=0.3, **look | {"label": None})
+            faint: dict[str, Any] = look | {"label": None}
+            axes.plot(rows["features"], rows["peak"], ls="", alpha=0.3, **faint)
             axes.plot(rows["features"].mean(), rows["peak"].mean(), ls="", **look | {"ms": 1.5 * look["ms"]})
         _mark_chance(axes)
         axes.margins(y=0.1)
