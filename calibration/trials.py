@@ -1,5 +1,6 @@
 """Labelled trials as features: what training, validation and the study all start from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +21,8 @@ class Trials:
     layout: Layout = field(default_factory=Layout)
     origin: Montage | VoxelGrid | None = None  # what a model needs to get the same features again
     notes: tuple[str, ...] = ()  # what was left out, rejected or chosen on the way, in sentences
+    # Where labels shaped the features (the fMRI lag): all features again, from (labels, training rows) alone.
+    refit: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
 
 
 def assign_blocks(labels: np.ndarray, files: np.ndarray) -> np.ndarray:
