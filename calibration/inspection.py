@@ -1,5 +1,6 @@
 """What is in a file, as `inspect` shows it: all that a user needs to write settings, and anything odd."""
 
+import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,7 +37,7 @@ def inspect_file(path: Path, settings: Settings) -> Summary:
     kind = data_kind([path])
     if kind == "fmri":
         found = _fmri(path)
-    elif kind == "table":
+    elif kind == "table" or zipfile.is_zipfile(path):  # a model may have any name
         found = _model(path) if HEADER in read_arrays(path) else _trial_table(path)
     else:
         found = _recording(path, settings)

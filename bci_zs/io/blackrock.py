@@ -6,7 +6,7 @@ from pathlib import Path
 import mne
 import numpy as np
 
-from bci_zs.io.mne_raw import raw_recording, with_annotations
+from bci_zs.io.mne_raw import declared_units, raw_recording, with_annotations
 from bci_zs.io.recording import Recording
 from bci_zs.io.timing import Timeline
 from bci_zs.stream import Channel, Chunk, Signal
@@ -48,7 +48,7 @@ def read_blackrock(path: Path) -> Recording:
         recording, start_s = _read_ptp(path, fields)
     else:
         raw = mne.io.read_raw_nsx(path, verbose="error")
-        recording, start_s = raw_recording(path, raw), raw.first_time
+        recording, start_s = raw_recording(path, raw, declared_units(raw)), raw.first_time
     channels = [replace(ch, type="misc") if "ainp" in ch.name else ch for ch in recording.signal.channels]
     recording = replace(recording, signal=replace(recording.signal, channels=tuple(channels)))
     if not path.with_suffix(".nev").is_file():
@@ -81,7 +81,7 @@ def _read_version_21(path: Path) -> Recording:
 
     def read(start: int, stop: int) -> Chunk:
         offset = first_byte + start * frame.itemsize
-        counts = np.fromfile(path, frame, stop - start, offset=offset)
+        counts: np.ndarray = np.fromfile(path, frame, stop - start, offset=offset)
         return Chunk(np.array(counts * gains, np.float32, order="C"), timeline.stamps(start, stop))
 
     notes = (

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,7 @@ def _pieces(path: Path, skipped: int, width: int, time: int, marked: list[int]) 
         for row in islice(read_rows(path), SAMPLE_ROWS)
         if row.number > skipped
     )
+    no_value: dict[Any, list[str]] = {column: NO_VALUE for column in range(width) if column not in marked}
     with pd.read_csv(
         path,
         sep=find_delimiter(path),
@@ -92,7 +94,7 @@ def _pieces(path: Path, skipped: int, width: int, time: int, marked: list[int]) 
         index_col=False,
         dtype=dict.fromkeys(marked, object),
         keep_default_na=False,
-        na_values={column: NO_VALUE for column in range(width) if column not in marked},
+        na_values=no_value,
         low_memory=False,
         chunksize=max(1, PIECE_VALUES // width),
     ) as pieces:

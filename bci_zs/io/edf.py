@@ -9,15 +9,15 @@ from typing import NamedTuple
 import mne
 import numpy as np
 
-from bci_zs.io.mne_raw import raw_recording, with_annotations
+from bci_zs.io.mne_raw import Units, raw_recording, with_annotations
 from bci_zs.io.recording import Recording
 from bci_zs.io.timing import Timeline
-from bci_zs.stream import TRIGGER, Chunk, Signal
+from bci_zs.stream import Chunk, Signal
 from bci_zs.stream_header import check_channel_count
 
 ANNOTATIONS = ("EDF Annotations", "BDF Annotations")
-EDF_UNITS_IN_VOLTS = {"uV", "µV", "\x83\xcaV", "mV"}  # the only ones that mne converts
-GDF_UNITS = {4256: "V", 4274: "V", 4275: "V", 4276: "nV"}  # by code, as mne delivers them
+MICRO = re.compile("^(Âµ|Î¼|\x83\xca)")  # in UTF-8 or Shift JIS, in a header that should be ASCII
+GDF_UNITS = {4256: "V", 4274: "mV", 4275: "uV", 4276: "nV"}
 TRIGGER_BITS = 0xFFFF  # BioSemi keeps the amplifier's own state in the bits above
 
 
@@ -43,9 +43,8 @@ def read_edf(path: Path) -> Recording:
     counts = header.counts[signals]
     mixed = bool((counts != counts.max()).any())
     raw = _open(path, header)
-    recording = raw_recording(path, raw, margin=2 * round(raw.info["sfreq"]) if mixed else 0)
-    units = [header.units[index] for index in signals]
-    recording = _with_units(recording, ["V" if unit in EDF_UNITS_IN_VOLTS else unit for unit in units])
+    units = _units(raw, [header.units[index] for index in signals])
+    recording = raw_recording(path, raw, units, margin=2 * round(raw.info["sfreq"]) if mixed else 0)
     notes = list(recording.notes)
     if mixed:
         notes.append(f"Channels recorded at a lower rate are resampled: {(counts < counts.max()).sum()}.")
@@ -70,11 +69,11 @@ def read_gdf(path: Path) -> Recording:
         version = float(file.read(8)[4:])
         file.seek(256 + 96 * count)
         if version < 1.9:
-            units = ["V" if unit.startswith("uV") else unit for unit in _fields(file.read(8 * count), 8)]
+            units = _fields(file.read(8 * count), 8)
         else:
             texts, codes = _fields(file.read(6 * count), 6), np.frombuffer(file.read(2 * count), "<u2")
             units = [GDF_UNITS.get(code, text) for text, code in zip(texts, codes.tolist(), strict=True)]
-    return _with_units(raw_recording(path, raw), units)
+    return raw_recording(path, raw, _units(raw, units))
 
 
 def _read_header(path: Path) -> Header:
@@ -101,7 +100,7 @@ def _read_header(path: Path) -> Header:
 
 def _fields(content: bytes, width: int) -> list[str]:
     fields = (content[start : start + width] for start in range(0, len(content), width))
-    return [field.decode("latin-1").partition("\0")[0].strip().replace("Âµ", "u") for field in fields]
+    return [field.decode("latin-1").partition("\0")[0].strip() for field in fields]
 
 
 def _open(path: Path, header: Header) -> mne.io.BaseRaw:
@@ -119,12 +118,9 @@ def _utf8(text: bytes) -> str:
     return text.decode("utf-8", errors="replace")
 
 
-def _with_units(recording: Recording, units: list[str]) -> Recording:
-    channels = tuple(
-        channel if channel.type == TRIGGER else replace(channel, unit=unit)
-        for channel, unit in zip(recording.signal.channels, units, strict=True)
-    )
-    return replace(recording, signal=replace(recording.signal, channels=channels))
+def _units(raw: mne.io.BaseRaw, names: list[str]) -> Units:
+    """mne converts only some spellings to volts, and says nowhere public which it took."""
+    return Units([MICRO.sub("u", name) for name in names], raw._raw_extras[0]["units"])
 
 
 def _with_pauses(path: Path, recording: Recording, header: Header, n_records: int) -> Recording:

@@ -6,7 +6,8 @@ from pathlib import Path
 import mne
 import numpy as np
 
-from bci_zs.io.mne_raw import mne_signal, raw_recording, with_annotations
+from bci_zs.io.archive import check_unpacked_size
+from bci_zs.io.mne_raw import Units, mne_signal, raw_recording, with_annotations
 from bci_zs.io.recording import Recording
 from bci_zs.io.timing import Epoched, Timeline
 from bci_zs.settings import EpochSettings
@@ -25,6 +26,9 @@ def read_fif(path: Path, wanted: EpochSettings) -> Recording:
         epochs = mne.read_epochs(path, proj=False, preload=False, verbose="error")
         names = {code: name for name, code in epochs.event_id.items()}
         return _end_to_end(path, epochs, [names[code] for code in epochs.events[:, 2]], wanted)
+    if path.suffix.lower() == ".gz":  # each piece would be unpacked from the start of the file
+        check_unpacked_size(path, 8 * int(raw.n_times) * len(raw.ch_names))
+        raw.load_data()
     try:
         raw.get_data(start=raw.n_times - 1)
     except ValueError:  # the last buffer of samples is incomplete
@@ -49,7 +53,8 @@ def read_eeglab(path: Path, wanted: EpochSettings) -> Recording:
         return _end_to_end(
             path, mne.read_epochs_eeglab(path, events, {"1": 1}, verbose="error"), labels, wanted
         )
-    return raw_recording(path, raw)
+    factors = np.array([channel["cal"] for channel in raw.info["chs"]])
+    return raw_recording(path, raw, Units(["uV"] * len(factors), factors))
 
 
 def _locking_events(path: Path) -> list[str]:
@@ -85,7 +90,9 @@ def _end_to_end(path: Path, epochs: mne.BaseEpochs, labels: list[str], wanted: E
 
     begin_s, end_s = float(epochs.tmin), float(epochs.tmax) + 1 / signal.rate_hz
     note = f"The file holds {len(labels)} epochs, from {begin_s:.3g} to {end_s:.3g} s."
-    if wanted.start_s < begin_s or wanted.stop_s > end_s + 1e-9:
+    if not begin_s <= 0 < end_s:
+        note += " They must include time zero, where the marker is: shift their times."
+    elif wanted.start_s < begin_s or wanted.stop_s > end_s + 1e-9:
         note += (
             f" Trials of {wanted.start_s:g} to {wanted.stop_s:g} s do not fit in them: "
             "set epoch.start_s and epoch.stop_s."

@@ -3,8 +3,11 @@
 import re
 import warnings
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
+from typing import NamedTuple
 
 import mne
 import numpy as np
@@ -17,12 +20,20 @@ from bci_zs.stream_header import type_from_label, value_text
 
 # Annotations that say that the samples are not continuous there, as mne, EEGLAB and BrainVision write them.
 SEAM = re.compile(r"bad_acq_skip|(bad |edge )?boundary|new segment/.*", re.IGNORECASE)
+STRIP = 500  # samples
+
+
+class Units(NamedTuple):
+    """A file's own units. They are restored, or a code of 7 on a channel in microvolts would be 0.000007."""
+
+    names: Sequence[str]
+    factors: np.ndarray  # (channels,) what mne multiplied each by
 
 
 def read_brainvision(path: Path) -> Recording:
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with warnings.catch_warnings(record=True, action="always") as caught, redirect_stdout(StringIO()):
         raw = mne.io.read_raw_brainvision(path, verbose="warning")
-    recording = raw_recording(path, raw)
+    recording = raw_recording(path, raw, declared_units(raw))
     warned, notes = " ".join(str(each.message) for each in caught), list(recording.notes)
     if omitted := re.search(r"Omitted (\d+) annotation", warned):
         notes.append(f"The samples may be cut off: markers beyond their end are left out ({omitted[1]}).")
@@ -44,9 +55,19 @@ def mne_signal(path: Path, info: mne.Info) -> Signal:
     return Signal(path.name, float(info["sfreq"]), tuple(channels))
 
 
-def raw_recording(path: Path, raw: mne.io.BaseRaw, margin: int = 0) -> Recording:
+def declared_units(raw: mne.io.BaseRaw) -> Units:
+    """The units of a BrainVision or Blackrock header, which mne keeps but has no accessor for."""
+    names = [raw._orig_units.get(name, "").replace("n/a", "") for name in raw.ch_names]
+    return Units(names, np.array([channel["range"] for channel in raw.info["chs"]]))
+
+
+def raw_recording(path: Path, raw: mne.io.BaseRaw, units: Units | None = None, margin: int = 0) -> Recording:
     """`margin` samples are read on both sides of each piece, for formats that mne resamples as it reads."""
     signal = mne_signal(path, raw.info)
+    gains = np.ones(len(signal.channels), np.float32)
+    if units:
+        channels = [replace(ch, unit=name) for ch, name in zip(signal.channels, units.names, strict=True)]
+        signal, gains = replace(signal, channels=tuple(channels)), (1 / units.factors).astype(np.float32)
     timeline = Timeline.unbroken(signal.rate_hz, int(raw.n_times))
     onsets = raw.annotations.onset - raw.first_time
     seams = _seams(raw.annotations, onsets, timeline)
@@ -56,7 +77,8 @@ def raw_recording(path: Path, raw: mne.io.BaseRaw, margin: int = 0) -> Recording
         first = max(start - margin, 0)
         with reading(path, "a recording"):
             values = raw.get_data(start=first, stop=stop + margin, verbose="error")
-        samples = np.ascontiguousarray(values[:, start - first : stop - first].T, dtype=np.float32)
+        samples = _transposed(values[:, start - first : stop - first])
+        samples *= gains
         for begin, end in seams[(seams[:, 1] > start) & (seams[:, 0] < stop)]:
             samples[max(begin - start, 0) : end - start, neural] = np.nan
         return Chunk(samples, timeline.stamps(start, stop))
@@ -74,6 +96,14 @@ def with_annotations(
 ) -> Recording:
     markers = [Marker(value_text(str(text)), float(onset)) for text, onset in zip(texts, onsets, strict=True)]
     return with_markers(recording, markers, timeline.arrivals(onsets))
+
+
+def _transposed(values: np.ndarray) -> np.ndarray:
+    """(samples, channels) in float32. Strips that stay in the cache make this several times faster."""
+    samples = np.empty(values.shape[::-1], np.float32)
+    for start in range(0, len(samples), STRIP):
+        samples[start : start + STRIP] = values[:, start : start + STRIP].T
+    return samples
 
 
 def _seams(annotations: mne.Annotations, onsets: np.ndarray, timeline: Timeline) -> np.ndarray:

@@ -107,7 +107,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
     path = Path(path)
     if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
-        frame = frame.rename_axis(frame.index.name or "name").reset_index(allow_duplicates=True)
+        frame = frame.rename_axis(str(frame.index.name or "name")).reset_index(allow_duplicates=True)
     frame = frame.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(guarded))
     frame.columns = pd.Index([guarded(column) for column in frame.columns])
     with atomic_path(path) as scratch:

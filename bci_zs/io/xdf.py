@@ -44,7 +44,7 @@ def read_xdf(path: Path, settings: Settings) -> Recording:
     file = XdfFile(path)
     if not file.streams:
         raise InputError(f"{path} is cut off or damaged before its first stream.")
-    stream = _signal_stream(file, settings.signal.stream)
+    stream = _signal_stream(file, None if file.writer == OWN_WRITER else settings.signal.stream)
     index = (
         _synchronised(file, stream, file.locate(stream)) if stream else SampleIndex(np.zeros(0), np.zeros(0))
     )

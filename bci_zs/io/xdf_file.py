@@ -189,7 +189,8 @@ class XdfFile:
                 stream.chunks.extend((start, end, count))
                 stream.n_samples += count
         elif tag == CLOCK_OFFSET:
-            stream.offsets.append((end, *struct.unpack("<dd", file.read(16))))
+            time, offset = struct.unpack("<dd", file.read(16))
+            stream.offsets.append((end, time, offset))
         else:
             stream.closed = True
         return end
@@ -197,7 +198,7 @@ class XdfFile:
 
 def _opener(path: Path) -> Callable[[], BinaryIO]:
     if path.suffix.lower() == ".xdf":
-        return partial(path.resolve().open, "rb")
+        return lambda: path.open("rb")
     unpacked = io.BytesIO()
     with gzip.open(path) as file:
         while block := file.read(BLOCK_BYTES):
@@ -261,7 +262,7 @@ def _walk(
 
     The samples of a chunk that does not end where its length says get position 0.
     """
-    chunk, cursor = np.searchsorted(firsts, sample, side="right") - 1, base
+    chunk, cursor = int(np.searchsorted(firsts, sample, side="right")) - 1, base
     while sample < len(stamps) and cursor + 9 <= base + len(block):
         at = cursor - base
         if block[at]:

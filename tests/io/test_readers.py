@@ -50,12 +50,38 @@ def test_splices_are_blanked_whatever_the_pieces(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("unit", "gain"), [("uV", 1), ("µV", 1), ("uv", 1), ("mV", 1e3), ("V", 1e6), ("nV", 1e-3)]
+    ("unit", "gain"),
+    [("uV", 1), ("µV", 1), ("uv", 1), ("ÂµV", 1), ("uV\0", 1), ("mV", 1e3), ("V", 1e6), ("nV", 1e-3)],
 )
 def test_edf_units(write_edf, unit, gain):
     np.testing.assert_allclose(
         microvolts(opened(write_edf({"Cz": NOISE}, [unit])))[:, 0], gain * NOISE.ravel(), 1e-6
     )
+
+
+def test_codes_on_a_channel_in_microvolts_stay_whole(write_edf):
+    recording = opened(write_edf({"Cz": NOISE, "TRIG": NOISE % 8}, ["uV", "uV"]))
+    assert recording.signal.channels[1].type == "stim"
+    np.testing.assert_allclose(recording.read(0, 400).samples[:, 1], NOISE.ravel() % 8, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "brainvision/testv2.vhdr",
+        "eeglab/test_raw_2021.set",
+        "edf/test.edf",
+        "bdf/test.bdf",
+        "blackrock/test_NEURALCD_raw.ns3",
+        "blackrock/Test_anonymized.ns3",
+    ],
+)
+def test_public_files_have_the_voltages_that_mne_gives(data, name):
+    recording = opened(data / "formats" / name)
+    with mne.use_log_level("error"):
+        volts = mne.io.read_raw(data / "formats" / name).get_data().T
+    columns = [channel.type != "stim" for channel in recording.signal.channels]
+    np.testing.assert_allclose(microvolts(recording)[:, columns], 1e6 * volts[:, columns], rtol=1e-6)
 
 
 def test_edf_with_pauses_keeps_markers_on_their_samples(write_edf):
