@@ -8,6 +8,7 @@ from bci_zs.errors import InputError
 from bci_zs.io.bids import with_sidecars
 from bci_zs.io.failures import reading, require_file
 from bci_zs.io.recording import Recording
+from bci_zs.limits import MAX_RATE_HZ
 from bci_zs.settings import Settings
 from bci_zs.stream_header import check_channel_count
 
@@ -43,6 +44,8 @@ def open_file(path: Path, settings: Settings) -> Recording:
     with reading(path, f"in the {name} format"), warnings.catch_warnings(action="ignore"):
         recording = _read(name, path, settings)
     check_channel_count(path, len(recording.signal.channels))
+    if not (rate_hz := recording.signal.rate_hz) <= MAX_RATE_HZ:
+        raise InputError(f"{path} claims a rate of {rate_hz:g} Hz, and the limit is {MAX_RATE_HZ:g} Hz.")
     return with_sidecars(path, recording, settings.markers)
 
 

@@ -196,6 +196,11 @@ def test_compressed_files(xdf, tmp_path):
     np.testing.assert_array_equal(whole(opened(tmp_path / "run.xdfz")).samples, counting(0, 200))
 
 
+def test_an_impossible_rate_is_refused(xdf):
+    with pytest.raises(InputError, match="limit is 100000 Hz"):
+        opened(seconds(xdf.stream(1, "amp", rate=1e9), 1).save())
+
+
 def test_too_many_channels_are_refused(xdf):
     with pytest.raises(InputError, match="limit is 4096"):
         opened(
