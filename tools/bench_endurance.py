@@ -13,7 +13,6 @@ import numpy as np
 from bench_setup import CHUNK_S, simulated_model, simulated_samples
 
 from bci_zs.io.recorder import Recorder
-from bci_zs.online.engine import warm_up
 from bci_zs.stream import Chunk
 
 TRUE_RATE_HZ = 1000.6
@@ -26,7 +25,6 @@ def resident_mb() -> float:
 
 def fast_amplifier(seconds: int = 10) -> None:
     model = simulated_model(256, 2000, ())
-    warm_up(model)
     engine = model.start(30_000, every_s=CHUNK_S)
     chunks = simulated_samples(256, 30_000, 2).reshape(-1, 600, 256)
     with tempfile.TemporaryDirectory() as folder, Recorder(Path(folder, "a.xdf"), engine.signal) as recorder:

@@ -91,7 +91,7 @@ class Engine:
 
 def warm_up(model: Model) -> None:
     """Run every kernel once, so that nothing compiles or loads after a run says that it is ready."""
-    engine = model.start()
+    engine = Engine(Scorer(model), model.signal())
     engine.push(np.zeros((2, len(model.montage.labels))))
     engine.epochs.clock.find(0.0, 0, 1)
     rows = np.zeros((engine.epochs.rows, len(model.montage.columns)), np.float32)

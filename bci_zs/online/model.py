@@ -84,13 +84,16 @@ class Model:
         every_s: float | None = None,
     ) -> "Engine":
         """An engine for your own chunks and markers. Rate and channel labels default to those of training."""
-        from bci_zs.online.engine import Engine
+        from bci_zs.online.engine import Engine, warm_up
         from bci_zs.online.scoring import Scorer
 
+        warm_up(self)
+        return Engine(Scorer(self, top), self.signal(rate_hz, channels, unit), every_s)
+
+    def signal(
+        self, rate_hz: float | None = None, channels: Sequence[str] | None = None, unit: str = "uV"
+    ) -> Signal:
+        """A description of an amplifier like the one in training."""
         labels = self.montage.labels if channels is None else channels
-        signal = Signal(
-            "The signal",
-            rate_hz or self.montage.rate_hz,
-            tuple(Channel(label, unit=unit) for label in labels),
-        )
-        return Engine(Scorer(self, top), signal, every_s)
+        described = tuple(Channel(label, unit=unit) for label in labels)
+        return Signal("The signal", rate_hz or self.montage.rate_hz, described)
