@@ -11,7 +11,7 @@ from bci_zs.models.scaling import feature_scaling
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    """Standardises some columns, then may filter them as a (rows, channels) grid or average them by parcel."""
+    """Standardises some columns, then may filter them as a (rows, channels) grid or average parcels."""
 
     columns: np.ndarray  # (columns,), as are mean and gain
     mean: np.ndarray

@@ -34,6 +34,9 @@ class Ranker:
         places = np.array([place.get(name_key(name), -1) for name in self.candidates])
         self._templates = self.space.templates(self.rows, places)
         self._persistence = self.trained_persistence if places.min() >= 0 else self.unseen_persistence
+        if places.min() < 0 <= places.max():
+            # An unseen target may resemble a trained class, and then does so in every repeat.
+            self._persistence **= 0.5
 
     @property
     def used(self) -> np.ndarray:
