@@ -1,6 +1,6 @@
 """What `parcellate` is asked to predict, from which voxels, and which trials are left out together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from bci_zs.io.data_kind import data_kind
 from bci_zs.io.numbers import to_number
 from bci_zs.online.inputs import VoxelGrid
 from bci_zs.settings import Settings
-from calibration.fmri import class_labels, read_scans, scan_trials
+from calibration.fmri import class_labels, scan_trials
+from calibration.scans import read_scans
 from calibration.trials import assign_blocks
 
 MOST_CODES = 10  # this many distinct whole numbers are taken for class codes
@@ -27,6 +28,7 @@ class Task:
     group_kind: str  # "participants", "runs" or "blocks"
     grid: VoxelGrid
     notes: tuple[str, ...]
+    refit: Callable[[np.ndarray, np.ndarray], np.ndarray] | None  # as in Trials
 
     @property
     def classes(self) -> list[str]:
@@ -64,26 +66,24 @@ def load_task(
     if numeric:
         rows = np.flatnonzero(np.isfinite(numbers))
         y = numbers[rows]
-        labels, targets = np.full(len(y), ""), y[:, None]
         notes += [f"Left out {len(texts) - len(y)} trials with no target."] if len(y) < len(texts) else []
     else:
         labels, left_out = class_labels(texts, None, settings)
         rows = np.flatnonzero(labels != "")
-        y = labels = labels[rows]
-        targets = (y[:, None] == np.unique(y)).astype(float)
+        y = labels[rows]
         notes += left_out
     _check_target(y)
 
-    trials, kept = scan_trials(scans, rows, labels, targets, settings)
+    trials, kept = scan_trials(scans, rows, y, None, settings)
     participants = np.unique(scans.participants()[rows[kept]], return_inverse=True)[1]
     if participants.any():
         groups, kind = participants, "participants"
     elif trials.blocks.any():
         groups, kind = trials.blocks, "runs" if scans.are_runs and len(paths) > 1 else "blocks"
     else:
-        groups, kind = assign_blocks(trials.labels, trials.blocks), "blocks"
+        groups, kind = assign_blocks(trials.blocks if numeric else trials.labels, trials.blocks), "blocks"
     assert isinstance(trials.origin, VoxelGrid)
-    return Task(trials.features, y[kept], groups, kind, trials.origin, (*notes, *trials.notes))
+    return Task(trials.features, y[kept], groups, kind, trials.origin, (*notes, *trials.notes), trials.refit)
 
 
 def _check_target(y: np.ndarray) -> None:

@@ -1,6 +1,6 @@
 """Supervised parcels for a task: their accuracy beside the baselines, and their maps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -86,6 +86,8 @@ def parcellate(
     task: Task, max_parcels: int, workers: Workers, progress: Progress | None = None
 ) -> Parcellation:
     """Validate both cuts and the baselines, each fitted wholly inside the folds; then map the better cut."""
+    unit = 1.0 if task.classes else task.y.std()  # Bayesian ridge's priors and tolerance suit sizes near 1
+    task = task if task.classes else replace(task, y=task.y / unit)
     voxels = np.argwhere(task.grid.mask)
     specks = find_specks(voxels)
     used = specks == 0
@@ -113,7 +115,7 @@ def parcellate(
     labels = (specks + model.n_parcels_).astype(np.int32)
     labels[used] = model.labels_ + 1
     weights = np.zeros((model.coef_.size // used.sum(), len(voxels)), np.float32)
-    weights[:, used] = model.coef_
+    weights[:, used] = model.coef_ * unit
     return Parcellation(task, accuracy, cut, labels, weights, tuple(notes))
 
 
@@ -141,7 +143,7 @@ def _validate_fold(
     task: Task, test: np.ndarray, used: np.ndarray, max_parcels: int, baselines: list[str]
 ) -> dict[str, tuple[np.ndarray, int]]:
     """Each method's predictions for the test trials, and how many features it used."""
-    X = _standardised(task.X, ~test)
+    X = _standardised(task.refit(task.y, np.flatnonzero(~test)) if task.refit else task.X, ~test)
     known, y, groups, voxels = X[~test], task.y[~test], task.groups[~test], np.argwhere(task.grid.mask)[used]
     results = {}
     for cut in CUTS:

@@ -1,8 +1,8 @@
 """The fMRI figures of docs/fmri.md. Real data come from the folder named by BCI_ZS_DATA.
 
-    python tools/fmri_accuracy.py [haxby] [actions] [zero-shot] [lag]
+    python tools/fmri_accuracy.py [haxby] [actions] [zero-shot]
 
-With no argument it runs all four. `zero-shot` needs the embed extra: the actions have no rated attributes.
+With no argument it runs all three. `zero-shot` needs the embed extra: the actions have no rated attributes.
 """
 
 import json
@@ -16,11 +16,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import RidgeClassifier
 
 from bci_zs import ZeroShotDecoder, read_attributes
-from bci_zs.io.scan_tables import TrialRows
-from bci_zs.io.scans import Scan
 from bci_zs.io.trial_table import read_trial_table
 from bci_zs.layout import Layout
 from bci_zs.models.folds import block_folds, class_folds
@@ -32,7 +29,6 @@ from bci_zs.settings import FmriSettings, Settings
 from calibration.baselines import fit_baseline
 from calibration.embedding import SentenceModel
 from calibration.fmri import fmri_trials
-from calibration.lag import USUAL_LAG_S, choose_lag
 
 DATA = Path(os.environ.get("BCI_ZS_DATA", "."))
 ACTIONS = DATA / "trials" / "tarhan-actions.npz"
@@ -44,7 +40,7 @@ def command(*arguments: object) -> str:
 
 
 def haxby(folder: Path) -> None:
-    """Four folds of three runs through `train` and `replay`, so that the lag too is chosen inside the fold."""
+    """Four folds of three runs through `train` and `replay`, so the lag too is chosen inside the fold."""
     runs, mask = np.array(sorted(DATA.glob("haxby/*_bold.nii.gz"))), DATA / "haxby" / "mask.nii.gz"
     table = DATA / "attributes" / "intel218.csv"
     trials = fmri_trials(list(runs), read_attributes(table), Settings(fmri=FmriSettings(lag_s=0)), mask)
@@ -95,42 +91,8 @@ def zero_shot(folder: Path) -> None:
     print(results.groupby("features", sort=False).mean().round(1).to_string(), f"\nauto chose {dict(chosen)}")
 
 
-def lag(folder: Path) -> None:
-    """How much choosing the lag on all runs, as `evaluate` does, adds to choosing it inside each fold."""
-    for size in (0.0, 0.1):
-        results = np.array([_lag_trial(seed, size) for seed in range(150)])
-        inflation = results[:, 0] - results[:, 1]
-        print(
-            f"Simulated effect of {size:g} SD: top-1 of 6 is {results[:, 1].mean():.1f}% with the lag chosen "
-            f"inside folds, and {inflation.mean():+.2f} ± {inflation.std() / np.sqrt(len(inflation)):.2f} points "
-            f"with it chosen beforehand. It left {USUAL_LAG_S:g} s in {results[:, 2].mean():.0%} of data sets."
-        )
-
-
-def _lag_trial(seed: int, size: float) -> tuple[float, float, bool]:
-    """Eight runs of six classes in 300 voxels. The response comes 6 s after each onset and lasts 4 s."""
-    rng = np.random.default_rng(seed)
-    y, runs = np.concatenate([rng.permutation(6) for _ in range(8)]), np.repeat(np.arange(8), 6)
-    values, onsets = rng.normal(size=(48, 8, 300)).astype(np.float32), np.arange(48) * 16.0
-    values[:, 3:5] += size * rng.normal(size=(6, 1, 300))[y]
-    scan = Scan(
-        Path(), values.reshape(-1, 300), TrialRows(Path(), pd.DataFrame()), onsets, np.full(48, 4.0), 2.0
-    )
-
-    def chosen(rows: np.ndarray) -> float:
-        return choose_lag(lambda lag_s: scan.features(lag_s)[rows], np.eye(6)[y[rows]], runs[rows])
-
-    def accuracy(lag_s: float, test: np.ndarray) -> float:
-        X = scan.features(lag_s)
-        return 100 * RidgeClassifier(300).fit(X[~test], y[~test]).score(X[test], y[test])
-
-    once = chosen(runs >= 0)
-    folds = [(accuracy(once, test), accuracy(chosen(~test), test)) for test in block_folds(runs, 4)]
-    return (*np.mean(folds, axis=0), once != USUAL_LAG_S)
-
-
 if __name__ == "__main__":
-    parts = {"haxby": haxby, "actions": actions, "zero-shot": zero_shot, "lag": lag}
+    parts = {"haxby": haxby, "actions": actions, "zero-shot": zero_shot}
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or parts:
             print(f"\n{part}: {parts[part].__doc__}", flush=True)

@@ -56,8 +56,14 @@ class Image:
 def open_images(paths: Sequence[Path], mask: Path | None = None) -> list[Image]:
     """Headers and tables of trials, all on one grid. A mask places the voxels of a trial table."""
     read = cache(read_text_table)  # one label table may serve thousands of images
-    openers = {".mat": _mitchell, ".npz": partial(_trial_table, mask=mask)}
-    images = [openers.get(path.suffix.lower(), partial(_nifti, read=read))(path) for path in paths]
+
+    def opened(path: Path) -> Image:
+        suffix = path.suffix.lower()
+        if suffix == ".npz":
+            return _trial_table(path, mask)
+        return _mitchell(path) if suffix == ".mat" else _nifti(path, read)
+
+    images = [opened(path) for path in paths]
     for image in images:
         image.check_grid(images[0].shape, images[0].affine, images[0].path)
         if not image.is_run and len(image.trials.rows) != image.n_volumes:

@@ -79,7 +79,7 @@ def _method(result: Parcellation) -> Section:
         "2011, arXiv:1104.5304). A Ward tree merged neighbouring voxels. Nested cuts of it were grown by "
         "undoing merges or, in the second half of the supervised cut, by validation. Other folds picked "
         f"one, and {model} was fitted on its parcels' means. The baselines chose their penalty and 50, 100, "
-        "250 or 500 voxels by nested validation. Scaling, the tree, the cut and penalties used the training "
-        f"{result.task.group_kind} only. Intervals are jackknifed over the folds."
+        "250 or 500 voxels by nested validation. Any lag, scaling, tree, cut and penalty came from the "
+        f"training {result.task.group_kind} only. Intervals are jackknifed over the folds."
     )
     return Section("Method", [text, *result.notes])

@@ -80,7 +80,7 @@ class SupervisedClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: ArrayLike | None = None) -> Self:
         """X is (trials, voxels). Trials of one group, such as a run or a participant, share a fold."""
         if self.cut not in CUTS:
             raise InputError(f"cut must be 'supervised' or 'unsupervised', not {self.cut!r}.")

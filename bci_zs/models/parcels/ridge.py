@@ -44,7 +44,7 @@ def bayesian_predictions(model: BayesianRidge, splits: Splits, y: np.ndarray, fo
     # Each split's two columns and the target: inside the parcels' span, then outside it.
     columns = np.dstack([added[:, train], np.broadcast_to(y[train] - offset, (len(added), len(train)))])
     inside = basis.T @ columns
-    outside = np.linalg.qr(columns - basis @ inside, mode="r")
+    outside = np.asarray(np.linalg.qr(columns - basis @ inside, mode="r"))
     coordinates = np.ascontiguousarray(np.hstack([inside, outside]).mT)
     singular = np.append(singular, np.zeros(outside.shape[1]))
 

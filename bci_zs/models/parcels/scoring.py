@@ -58,7 +58,9 @@ def predictor(estimator: BaseEstimator) -> Predictor:
     """The fast path that is exact for this estimator, or else plain refitting."""
     for reference, free, fast in FAST_PATHS:
         if type(estimator) is type(reference) and all(
-            np.isscalar(value) and value > 0 if name in free else value == getattr(reference, name)
+            isinstance(value, int | float) and value > 0
+            if name in free
+            else value == getattr(reference, name)
             for name, value in vars(estimator).items()
         ):
             return fast
