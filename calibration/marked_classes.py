@@ -37,6 +37,8 @@ def check_markers(n_trials: int, ignored: Counter[str], classes: Sequence[str]) 
         raise InputError(
             "There are no markers. If they are on a channel, name it with --set markers.channel=NAME."
         )
+    if not classes:
+        raise InputError(f"No marker comes twice, so none can be a class. Markers: {listing(ignored)}.")
     strays = sum(count for count in ignored.values() if count < n_trials / 2)
     if not n_trials or strays > n_trials:
         raise InputError(

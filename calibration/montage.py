@@ -8,7 +8,7 @@ import numpy as np
 from bci_zs.errors import InputError, listing
 from bci_zs.io.recording import Recording
 from bci_zs.names import name_key
-from bci_zs.online.channels import channel_names, find_channels
+from bci_zs.online.channels import channel_names, check_limits, find_channels
 from bci_zs.online.inputs import Montage
 from bci_zs.online.quality import Quality, channel_levels
 from bci_zs.settings import Settings
@@ -24,6 +24,7 @@ def choose_montage(recordings: Sequence[Recording], settings: Settings) -> tuple
     names = channel_names(signal)
     faults: dict[str, str] = {}
     for recording in recordings:
+        check_limits(recording.signal.name, recording.signal.rate_hz, len(recording.signal.channels))
         own_names = channel_names(recording.signal)
         found = screen(recording.signal, sample_pieces(recording))
         faults |= {name_key(own_names[column]): reason for column, reason in found.items()}

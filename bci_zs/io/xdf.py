@@ -13,12 +13,12 @@ from bci_zs.io.xdf_clock import synchronise
 from bci_zs.io.xdf_file import SampleIndex, Stream, XdfFile
 from bci_zs.limits import MIN_RATE_HZ
 from bci_zs.names import name_key
+from bci_zs.online.events import EVENTS_TYPE
 from bci_zs.settings import Settings
 from bci_zs.stream import NEURAL_TYPES, Chunk, Marker, Signal
 from bci_zs.stream_header import channel_type, is_marker_stream, marker_texts, signal_from_xml
 
 OWN_WRITER = "bci-zs"
-OWN_EVENTS = "bci-zs-events"
 
 
 class SeveralSignalsError(InputError):
@@ -31,7 +31,7 @@ class SeveralSignalsError(InputError):
 
 def role(stream: Stream) -> str:
     """What a stream holds: "signal", "markers", or the decoder's own "events"."""
-    if stream.type == OWN_EVENTS:
+    if stream.type == EVENTS_TYPE:
         return "events"
     return (
         "markers"

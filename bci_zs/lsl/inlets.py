@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from bci_zs.limits import MIN_RATE_HZ
 from bci_zs.lsl.discovery import StreamSummary
 from bci_zs.lsl.library import buffer_seconds, pylsl
 from bci_zs.stream import Chunk, Marker
@@ -11,6 +12,7 @@ from bci_zs.stream_header import marker_texts, signal_from_xml
 
 CONNECT_S = 3.0
 OFFSET_EVERY_S = 0.5
+HOLD_S = 0.08  # a stream that pauses for longer only claims to be sampled
 PULL_S = 0.5  # the most signal that one pull takes
 
 
@@ -50,8 +52,21 @@ class SignalInlet(Inlet):
 
 
 class MarkerInlet(Inlet):
+    def __init__(self, stream: StreamSummary) -> None:
+        super().__init__(stream)
+        self._sampled = stream.format != "string" and stream.rate_hz >= MIN_RATE_HZ
+        self._held, self._held_until = np.zeros(stream.channels), 0.0
+
     def pull(self) -> list[Marker]:
         markers = []
         while (pulled := self._inlet.pull_sample(0.0))[1] is not None:
-            markers += [Marker(text, pulled[1] + self._offset_s) for text in marker_texts(pulled[0])]
+            sample, stamp = pulled
+            values = self._new_codes(sample, stamp) if self._sampled else sample
+            markers += [Marker(text, stamp + self._offset_s) for text in marker_texts(values)]
         return markers
+
+    def _new_codes(self, sample: np.ndarray, stamp: float) -> np.ndarray:
+        """A sampled stream is like a trigger channel: zero is no marker, and a held code is one."""
+        held = (sample == self._held) & (stamp < self._held_until)
+        self._held, self._held_until = sample, stamp + HOLD_S
+        return sample[(sample != 0) & ~held]

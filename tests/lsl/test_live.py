@@ -134,6 +134,16 @@ def test_any_kind_of_marker_stream_works_and_keeps_its_times(lab, toy_model, dir
     assert [event["onset"] - start for event in events] == pytest.approx(range(2, 10), abs=1e-3)
 
 
+def test_a_sampled_marker_stream_gives_one_trial_for_each_held_code(lab, toy_model):
+    amp, markers = amplifier(lab.name), marker_outlet(lab.name, rate_hz=500.0, format="int32")
+    run = lab.connect(toy_model.with_settings(load_settings(None, ["markers.map.3=cat"], toy_model.settings)))
+    start, codes = pylsl.local_clock(), 3 * np.isin(np.floor(2 * STAMPS), [4, 8])
+    markers.push_chunk(codes[:, None], (start + STAMPS).tolist())
+    send(amp, markers, SAMPLES, STAMPS, [], start)
+    assert [event["onset"] - start for event in run.wait_for_trials(2)] == pytest.approx([2, 4], abs=1e-3)
+    assert not run.session.scorer.vocabulary.ignored
+
+
 def test_markers_from_a_computer_with_another_clock_are_aligned(lab, monkeypatch):
     """One computer has one clock, so liblsl's measurement of the offset is the only thing played here."""
     offset = [10_000.0]
