@@ -14,23 +14,26 @@ class ClassList(QWidget):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.names: Sequence[str] = ()
+        self.given: Sequence[str] = ()
+        self.names: Sequence[str] = ()  # in the order shown
         self.search = QLineEdit(placeholderText="Find a class", clearButtonEnabled=True)
         self.search.textChanged.connect(self._filter)
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName(name)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemChanged.connect(self.edited)
         self.setLayout(column(self.search, self.list))
 
     def display(self, names: Sequence[str], ticked: Collection[str]) -> None:
+        """A new list starts with the ticked names. After that, no name moves under the user's hand."""
+        chosen = set(ticked)
         self.list.blockSignals(True)
-        if list(names) != self.names:
-            self.names = list(names)
+        if names is not self.given:
+            self.given, self.names = names, sorted(names, key=lambda name: name not in chosen)
             self.list.clear()
             self.list.addItems(self.names)
             self._filter(self.search.text())
-        chosen = set(ticked)
         for name, item in self._items():
             item.setCheckState(Qt.CheckState.Checked if name in chosen else Qt.CheckState.Unchecked)
         self.list.blockSignals(False)

@@ -25,7 +25,7 @@ Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
 def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
-    """`style` is one of the theme's: title, figure, heading, muted, warning or notice."""
+    """`style` is one of the theme's: title, figure, heading, muted, warning, notice or badge."""
     widget = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
     widget.setObjectName(style)
     return widget
@@ -99,7 +99,10 @@ def card(heading: str | Part, *parts: Part) -> QFrame:
 
 
 def table(*headers: str) -> QTreeWidget:
-    widget = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+    widget = QTreeWidget()
+    widget.setRootIsDecorated(False)
+    widget.setUniformRowHeights(True)
+    widget.setAllColumnsShowFocus(True)
     widget.setHeaderLabels(headers)
     return widget
 

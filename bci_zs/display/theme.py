@@ -24,6 +24,7 @@ QLabel#heading {{ font-weight: 600; }}
 QLabel#muted {{ color: {MUTED}; }}
 QLabel#warning {{ color: {RUST}; font-weight: 600; }}
 QLabel#notice {{ background: {PALE_ORANGE}; border: 1px solid {ORANGE}; border-radius: 6px; padding: 8px; }}
+QLabel#badge {{ background: {PALE_ORANGE}; padding: 10px; font-weight: 600; }}
 QPushButton {{ background: {CARD}; border: 1px solid {FAINT}; border-radius: 6px; padding: 7px 14px; }}
 QPushButton:hover, QPushButton:checked {{ background: {PALE_BLUE}; }}
 QPushButton#primary {{ background: {BLUE}; border-color: {BLUE}; color: white; font-weight: 600; }}

@@ -1,6 +1,7 @@
 """The process that owns the amplifier: a `Session` that watches, records or decodes, as it is told."""
 
 import json
+import math
 import os
 import threading
 from collections import deque
@@ -16,7 +17,7 @@ from bci_zs.io.model_file import load_model
 from bci_zs.io.recorder import Recorder
 from bci_zs.io.tables import read_attributes
 from bci_zs.lsl.discovery import Directory
-from bci_zs.lsl.outlets import TextOutlet
+from bci_zs.lsl.outlets import TextOutlet, now
 from bci_zs.lsl.source import LiveSource
 from bci_zs.online.engine import Engine, warm_up
 from bci_zs.online.epochs import Epoch, Epochs
@@ -28,10 +29,10 @@ from bci_zs.session.amplifier import serve_amplifier
 from bci_zs.session.loop import Session
 from bci_zs.simulation.amplifier import VirtualAmplifier
 from bci_zs.stream import Chunk, Marker
-from calibration.gui.messages import Captured, Decode, Failure, Record, Rest, Resting, Started
+from calibration.gui.messages import Captured, Decode, Failure, Record, Rest, Resting, Started, Strays
 from calibration.gui.monitor import Monitor
 from calibration.gui.plan import Plan
-from calibration.gui.streams import CUES
+from calibration.gui.streams import CUES, PRACTICE
 from calibration.gui.worker import Line
 
 EVENTS = "bci-zs"
@@ -54,7 +55,7 @@ def practice_amplifier(plan: Plan, markers: str) -> Iterator[str]:
     """A simulated participant on LSL, who responds to the cues. Gives the stream's name."""
     attributes = read_attributes(plan.attributes)
     amplifier = VirtualAmplifier(attributes, noise_seed=1 + len(plan.recordings))
-    amplifier.signal = replace(amplifier.signal, name=f"{amplifier.signal.name}-{os.getpid()}")
+    amplifier.signal = replace(amplifier.signal, name=f"{PRACTICE}-{os.getpid()}")
     classes, stop = set(attributes.index), threading.Event()
     thread = threading.Thread(
         target=serve_amplifier, args=(amplifier, markers, classes.__contains__, stop.is_set)
@@ -80,6 +81,9 @@ class Acquisition:
         self._session = Session(self._source, display=self)
         self._monitor = Monitor(line, self._source.signal, plan.settings.signal.unit)
         self._epochs: Epochs | None = None  # while a calibration is recorded
+        self._vocabulary = Vocabulary((), {})
+        self._strays = 0  # kinds of marker that name no class, and have been reported
+        self._end = math.inf
         self._task = ExitStack()  # what ends the recording or decoding
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -88,8 +92,9 @@ class Acquisition:
         return intents
 
     def run(self) -> None:
+        """Until told to stop, or until the window has gone. The last trial is recorded whole even then."""
         try:
-            while not self._session.stopped:
+            while now() < self._end:
                 self._step()
                 while self._commands:
                     self._obey(self._commands.popleft())
@@ -118,11 +123,16 @@ class Acquisition:
             if isinstance(item, Chunk) and not self._session.engine:  # traces would add to the latency
                 self._monitor.push(item.samples)
             if self._epochs and isinstance(item, Chunk | Marker):
-                self._report(self._epochs.push(*item) if isinstance(item, Chunk) else self._epochs.mark(item))
+                self._report(
+                    self._epochs.push(*item) if isinstance(item, Chunk) else self._epochs.mark(*item)
+                )
 
     def _report(self, epochs: Iterable[Epoch]) -> None:
         for trial, _ in epochs:
             self.send(Captured(trial.label, trial.problem))
+        if len(ignored := self._vocabulary.ignored) > self._strays:
+            self._strays = len(ignored)
+            self.send(Strays(tuple(ignored)))
 
     def _obey(self, command: object) -> None:
         try:
@@ -136,7 +146,7 @@ class Acquisition:
                 case SetCandidates():
                     self._intents.append(command)
                 case Stop():
-                    self._session.stop()
+                    self._end = now() + self._plan.tail_s * bool(self._session.recorder)
         except InputError as error:
             self.send(Failure(str(error)))
             self._rest()
@@ -150,7 +160,7 @@ class Acquisition:
         )
         list(rehearsal.push(np.zeros((2, len(signal.channels))), np.arange(2) / signal.rate_hz))
         self._start(plan.markers if plan.outside else None, command.path)
-        self._epochs = epochs
+        self._epochs, self._vocabulary, self._strays = epochs, vocabulary, 0
         self._task.callback(lambda: self._report(epochs.finish()))
 
     def _decode(self, command: Decode) -> None:

@@ -21,9 +21,12 @@ from calibration.trials import Trials, assign_blocks
 from calibration.validation import seen_accuracy, unseen_accuracy
 
 
-def validate(line: Line, plan: Plan, blocks: int) -> None:
-    """The recording may still be growing: its whole trials are read."""
+def validate(line: Line, plan: Plan, blocks: int, count: int) -> None:
+    """On the first `count` trials, since the recording may have grown since the block ended."""
     trials, attributes = _load(plan)
+    trials = replace(
+        trials, features=trials.features[:count], labels=trials.labels[:count], blocks=trials.blocks[:count]
+    )
     accuracy = unseen_accuracy(trials, attributes, plan.settings)
     line.send(BlockScore(blocks, len(trials.labels), _score(accuracy)))
 

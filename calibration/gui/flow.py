@@ -1,63 +1,48 @@
 """The seven steps as one state, which the window shows, and the intents that change it. There is no Qt."""
 
-import secrets
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec
 
 from bci_zs.errors import InputError, listing
 from bci_zs.io.recorder import new_recording_path
-from bci_zs.io.settings_file import load_settings
 from bci_zs.io.tables import read_attributes
 from bci_zs.online.messages import Intent
 from bci_zs.settings import Settings
 from calibration.gui.channels import Channels
+from calibration.gui.choices import Choices, intent
 from calibration.gui.learning import Learning
 from calibration.gui.link import Link, Phase
 from calibration.gui.log import TrialLog
-from calibration.gui.messages import Captured, Connected, Decode, Failure, Record, Resting, Started, Trained
+from calibration.gui.messages import (
+    Captured,
+    Connected,
+    Decode,
+    Failure,
+    Record,
+    Resting,
+    Started,
+    Strays,
+    Trained,
+)
 from calibration.gui.order import Step, obstacle
 from calibration.gui.plan import Plan, unfinished_plan
 from calibration.gui.review import Review
 from calibration.gui.streams import Streams
-from calibration.protocol import QUICK, Presentation, Protocol, default_classes, find_pictures
-
-Arguments = ParamSpec("Arguments")
+from calibration.protocol import QUICK, Presentation
 
 
-def intent(
-    method: Callable[Concatenate["Flow", Arguments], None],
-) -> Callable[Concatenate["Flow", Arguments], None]:
-    """An intent clears the last problem, and bad input becomes the new one."""
-
-    @wraps(method)
-    def guarded(flow: "Flow", /, *arguments: Arguments.args, **options: Arguments.kwargs) -> None:
-        flow.problem = None
-        try:
-            method(flow, *arguments, **options)
-        except InputError as error:
-            flow.problem = str(error)
-
-    return guarded
-
-
-class Flow:
+class Flow(Choices):
     def __init__(self, settings: Settings, attributes: Path | None, folder: Path) -> None:
         """Recordings, plans and models go to `folder`."""
+        super().__init__(settings, attributes)
         self.folder = folder
         self.step = Step.CONNECT
-        self.problem: str | None = None
         self.offer = unfinished_plan(folder)
         self.link: Link | None = None
         self.review: Review | None = None
         self.learning = Learning()
-        self.pictures: dict[str, Path] = {}
         self.log = TrialLog()
         self.streams = Streams()
-        self.plan = Plan(settings=settings, protocol=Protocol(seed=secrets.randbelow(2**31)))
-        self._use_table(attributes)
         self._blank = self.plan, self.classes
 
     # What can be done now
@@ -92,6 +77,11 @@ class Flow:
         return self.presentation is not None and self.presentation.paused
 
     @property
+    def news(self) -> str | None:
+        """What the session has to say, unless the live display is showing it."""
+        return self.link.watch.notice if self.link and not (self.step is Step.LIVE and self.busy) else None
+
+    @property
     def trained(self) -> Trained | None:
         return self.review.trained if self.review else None
 
@@ -111,8 +101,10 @@ class Flow:
     def connect(self, stream: str | None) -> None:
         """None is the simulated amplifier. A calibration that is under way goes on with the new stream."""
         practice = stream is None
-        if not (self.plan.has_amplifier and self.plan.practice == practice):
-            self._start_afresh(keep_model=not (practice or self.plan.practice))
+        if self.trained and not (self.plan.has_amplifier or practice):  # to go live with a model from files
+            self.plan = self.plan.changed(recordings=(), outside=False)
+        elif not (self.plan.has_amplifier and self.plan.practice == practice):
+            self._start_afresh()
             if practice:
                 self.edit_protocol(**QUICK)
         elif stream != self.plan.stream and not self.plan.under_way:
@@ -130,7 +122,7 @@ class Flow:
             self._start_afresh()
             self.classes, self.offer = tuple(read_attributes(plan.attributes).index), None
             self._open(plan)
-            self.learning.block_ended(plan.blocks_done)
+            self.learning.block_ended(plan.blocks_done, plan.done)
 
     @intent
     def start_afresh(self) -> None:
@@ -158,28 +150,6 @@ class Flow:
         if self.plan.practice:  # the simulated participant is built from the table
             self._open(self.plan)
 
-    @intent
-    def choose_codes(self, path: Path) -> None:
-        settings = self.plan.with_setting("markers", map={}).settings
-        self._keep(self.plan.changed(settings=load_settings(None, [f"markers.map={path}"], settings)))
-
-    @intent
-    def choose_pictures(self, folder: Path | None) -> None:
-        self.edit_protocol(pictures=folder)
-        self._find_pictures(self.plan.protocol.shown + self.plan.protocol.unseen)
-
-    @intent
-    def choose_markers(self, outside: bool, stream: str | None) -> None:
-        self._keep(self.plan.changed(outside=outside, markers=stream))
-
-    @intent
-    def edit_marker_settings(self, **changes: Any) -> None:
-        self._keep(self.plan.with_setting("markers", **changes))
-
-    @intent
-    def edit_protocol(self, **changes: Any) -> None:
-        self._keep(self.plan.changed(protocol=self.plan.protocol.edited(**changes)))
-
     # 4. Record, and 5. Enough data?
 
     @intent
@@ -198,7 +168,7 @@ class Flow:
 
     @intent
     def add_block(self) -> None:
-        if self.link and self.link.presentation and self.link.phase is Phase.RUNNING and self.recording:
+        if self.link and self.link.presentation and self.phase is Phase.RUNNING and self.recording:
             self.edit_protocol(blocks=self.plan.protocol.blocks + 1)
             self.link.presentation.total = self.plan.protocol.trials
         else:
@@ -252,15 +222,10 @@ class Flow:
         """On cues of the unseen classes, or on another program's markers with every class as a candidate."""
         if not (self.link and self.ready and (trained := self.trained)):
             raise InputError(obstacle(self, Step.LIVE) or "The amplifier is not connected, or is busy.")
-        cued = (
-            ()
-            if outside
-            else tuple(name for name in self.plan.protocol.unseen if name not in trained.classes)
-        )
+        unseen = tuple(name for name in self.plan.protocol.unseen if name not in trained.classes)
+        cued = () if outside else unseen
         if not outside and len(cued) < 2:
-            raise InputError(
-                "Cued trials need at least two classes that were kept unseen. Tick them in step 3."
-            )
+            raise InputError("Cued trials need at least two unseen classes. Tick them in step 3.")
         self._find_pictures(cued)
         task = Decode(trained.path, new_recording_path(self.folder), markers, cued)
         self.link.start(task, None if outside else Presentation(self.plan.protocol, cued))
@@ -301,7 +266,7 @@ class Flow:
                 if unknown := link.channels.unknown(self.plan.settings.channels):
                     self.problem = f"The settings name channels that this signal lacks: {listing(unknown)}."
                 if self.step is Step.CONNECT:
-                    self.step = Step.RECORD if self.plan.under_way else Step.CHECK
+                    self.step = Step.LIVE if self.trained else Step.RECORD if self.plan.done else Step.CHECK
             case Started(path) if not link.decoding:
                 self.log.can_mark_bad = False
                 self._keep(self.plan.changed(recordings=(*self.plan.recordings, path), finished=False))
@@ -310,38 +275,24 @@ class Flow:
                     self._count_trial(label)
                 if problem:
                     self.log.lost, self.problem = self.log.lost + 1, f"A trial was lost: {problem}."
-                self.learning.block_ended(self.plan.blocks_done)
-            case Resting() if not link.decoding and self.plan.done and self.step is Step.RECORD:
-                self.learning.block_ended(self.plan.blocks_done or self.plan.outside)
-                self.step = Step.ENOUGH
+                self.learning.block_ended(self.plan.blocks_done, self.plan.done)
+            case Strays(texts):
+                self.log.strays = texts
+            case Resting() if not link.decoding and self.plan.done:
+                if self.plan.outside:  # a first block shows no repeat to tell that it has ended
+                    self.learning.block_ended(1, self.plan.done)
+                self.step = Step.ENOUGH if self.step is Step.RECORD else self.step
 
     def _count_trial(self, label: str | None) -> None:
         self.log.add(label := label or "class unknown")
         self._keep(self.plan.changed(done=self.plan.done + 1, heard=self.plan.heard | {label}))
-
-    def _keep(self, plan: Plan) -> None:
-        self.plan = plan
-        if plan.under_way:
-            with suppress(InputError):  # the recorder shares the disk, and says what is wrong with it
-                plan.save()
 
     def _open(self, plan: Plan) -> None:
         if self.link:
             self.link.close()
         self.plan, self.link = plan, Link(plan)
 
-    def _start_afresh(self, keep_model: bool = False) -> None:
+    def _start_afresh(self) -> None:
         self.close()
         (self.plan, self.classes), self.link, self.learning = self._blank, None, Learning()
-        self.review = self.review if keep_model else None
-        self.log = TrialLog()
-
-    def _use_table(self, path: Path | None) -> None:
-        self.classes: tuple[str, ...] = tuple(read_attributes(path).index)
-        shown, unseen = default_classes(self.classes)
-        protocol = self.plan.protocol.edited(shown=shown, unseen=unseen)
-        self._keep(self.plan.changed(attributes=path and path.resolve(), protocol=protocol))
-
-    def _find_pictures(self, classes: tuple[str, ...]) -> None:
-        folder = self.plan.protocol.pictures
-        self.pictures = find_pictures(folder, classes) if folder else {}
+        self.review, self.log = None, TrialLog()

@@ -36,7 +36,8 @@ def influence_shares(model: Model, features: np.ndarray) -> tuple[Shares, Shares
     bands = influence[layout.band_columns].reshape(layout.band_shape)
     waveform = influence[layout.waveform_columns].reshape(layout.waveform_shape)
     by_channel = zip(layout.channels, bands.sum(axis=(0, 1)) + waveform.sum(axis=0), strict=True)
-    by_band, by_time = [], []
+    by_band: list[tuple[str, float]] = []
+    by_time: list[tuple[str, float]] = []
     if bands.any():
         names = [f"{low:.0f}–{high:.0f} Hz" for low, high in layout.bands_hz]
         by_band += zip(names, bands.sum(axis=(0, 2)), strict=True)

@@ -23,11 +23,11 @@ def look_at_file(line: Line, plan: Plan) -> None:
     look_at_file(line, plan)
 
 
-def validate(line: Line, plan: Plan, blocks: int) -> None:
+def validate(line: Line, plan: Plan, blocks: int, count: int) -> None:
     _give_way()
     from calibration.gui.analysis import validate
 
-    validate(line, plan, blocks)
+    validate(line, plan, blocks, count)
 
 
 def train(line: Line, plan: Plan, path: Path) -> None:

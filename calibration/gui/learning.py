@@ -18,7 +18,7 @@ FLUSHED_S = 1.0  # by then the recorder has written what it was given
 class Learning:
     def __init__(self) -> None:
         self.curve: tuple[BlockScore, ...] = ()
-        self._wanted = 0  # the latest block that has ended
+        self._wanted = (0, 0)  # the latest block that has ended, and the trials until then
         self._due = math.inf
         self._worker: Worker | None = None
 
@@ -26,15 +26,15 @@ class Learning:
     def busy(self) -> bool:
         return self._worker is not None or self._due < math.inf
 
-    def block_ended(self, blocks: int) -> None:
-        if blocks > self._wanted:
-            self._wanted, self._due = blocks, time.monotonic() + FLUSHED_S
+    def block_ended(self, blocks: int, trials: int) -> None:
+        if blocks > self._wanted[0]:
+            self._wanted, self._due = (blocks, trials), time.monotonic() + FLUSHED_S
 
     def poll(self, plan: Plan) -> str | None:
         """Run one validation at a time: blocks that end meanwhile share the next. Gives any problem."""
         if self._worker is None:
             if time.monotonic() > self._due:
-                self._worker, self._due = Worker(jobs.validate, plan, self._wanted), math.inf
+                self._worker, self._due = Worker(jobs.validate, plan, *self._wanted), math.inf
             return None
         for message in self._worker.messages():
             if isinstance(message, Failure):

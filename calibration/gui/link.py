@@ -15,8 +15,6 @@ from calibration.gui.plan import Plan
 from calibration.gui.worker import STOP_S, Worker
 from calibration.protocol import Presentation
 
-TAIL_S = 1.0  # recorded beyond the end of the last epoch
-
 
 class Phase(Enum):
     CONNECTING = auto()
@@ -41,10 +39,11 @@ class Link:
         self.worker = Worker(jobs.acquire if plan.has_amplifier else jobs.look_at_file, plan)
         self.phase = Phase.CONNECTING
         self.channels: Channels | None = None
-        self.live = LiveState()  # also holds the status while nothing is decoded
+        self.live = LiveState()  # of the current or last decoding
+        self.watch = LiveState()  # gets the session's messages; the same as `live` while decoding
         self.decoding = False  # of the current task, or of the last
         self.presentation: Presentation | None = None
-        self._tail_s = max(0.0, plan.settings.epoch.stop_s + plan.settings.markers.delay_s) + TAIL_S
+        self._tail_s = plan.tail_s
         self._rest_at: float | None = None
 
     @property
@@ -54,7 +53,7 @@ class Link:
     @property
     def trouble(self) -> str | None:
         """Why a trial shown now would be lost."""
-        status = self.live.status
+        status = self.watch.status
         if status is None or self.phase is not Phase.RUNNING:
             return None
         if status["connection"] != "connected":
@@ -73,7 +72,7 @@ class Link:
                 self.presentation.total = self.presentation.done
 
     def close(self) -> None:
-        self.worker.stop(STOP_S if self.busy else 0)  # only a task has a file to close
+        self.worker.stop(STOP_S + self._tail_s if self.busy else 0)  # only a task has a file to close
         self.phase, self.presentation = Phase.CLOSED, None
 
     def mark_bad(self) -> None:
@@ -111,10 +110,12 @@ class Link:
             case Health() if self.channels:
                 self.channels.health = message
             case Started():
-                self.phase, self.live = Phase.RUNNING, LiveState()
+                self.phase, self.watch = Phase.RUNNING, LiveState()
+                self.live = self.watch if self.decoding else self.live
                 if self.presentation:
                     self.presentation.paused = False
             case Resting():
                 self.phase, self.presentation = Phase.RESTING, None
+                self.watch = LiveState() if self.decoding else self.watch
             case Setup() | Detail() | dict():
-                self.live.receive(message)  # type: ignore[arg-type]
+                self.watch.receive(message)  # type: ignore[arg-type]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from bci_zs.errors import listing
+
 
 @dataclass
 class TrialLog:
@@ -9,6 +11,7 @@ class TrialLog:
     can_mark_bad: bool = False
     bad: int = 0
     lost: int = 0  # trials that have no whole epoch
+    strays: tuple[str, ...] = ()
 
     def add(self, label: str) -> None:
         self.last, self.can_mark_bad = label, True
@@ -19,4 +22,5 @@ class TrialLog:
 
     def text(self) -> str:
         counts = [f"{count} {kind}" for count, kind in ((self.bad, "bad"), (self.lost, "lost")) if count]
-        return "  ·  ".join([f"Last trial: {self.last}", *counts]) if self.last else ""
+        strays = [f"markers that name no class: {listing(self.strays, 4)}"] if self.strays else []
+        return "  ·  ".join([f"Last trial: {self.last or 'none yet'}", *counts, *strays])

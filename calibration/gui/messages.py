@@ -70,6 +70,13 @@ class Captured:
 
 
 @dataclass(frozen=True)
+class Strays:
+    """The markers so far that name no class."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Resting:
     """Nothing is being recorded or decoded, and the file is closed."""
 

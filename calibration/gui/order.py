@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from calibration.gui.link import Phase
+
 if TYPE_CHECKING:
     from calibration.gui.flow import Flow
 
@@ -24,8 +26,8 @@ def obstacle(flow: Flow, step: Step) -> str | None:
     plan = flow.plan
     if step is Step.CONNECT:
         return "Stop recording first." if flow.busy else None
-    if not (plan.recordings or flow.channels):
-        return "Connect first."
+    if not (flow.channels or (plan.under_way and step is not Step.CHECK)):
+        return "Connecting…" if flow.phase is Phase.CONNECTING else "Connect first."
     if step in (Step.RECORD, Step.ENOUGH, Step.LIVE) and not plan.has_amplifier:
         return "Connect an amplifier first, in step 1."
     if step is Step.RECORD and not plan.outside and len(plan.protocol.shown) < 2:

@@ -11,6 +11,7 @@ from bci_zs.settings import Section, Settings
 from calibration.protocol import Protocol, duration_text
 
 SUFFIX = ".plan.json"
+MARGIN_S = 0.5
 
 
 class Plan(Section):
@@ -48,6 +49,11 @@ class Plan(Section):
         if not self.outside:
             return self.done // max(1, len(self.protocol.shown))
         return self.done // len(self.heard) if 0 < len(self.heard) < self.done else 0
+
+    @property
+    def tail_s(self) -> float:
+        """How long recording goes on after the last marker."""
+        return max(0.0, self.settings.epoch.stop_s + self.settings.markers.delay_s) + MARGIN_S
 
     def progress_text(self) -> tuple[str, str]:
         """How far the recording is, and how much is left."""

@@ -68,7 +68,7 @@ class Review:
     def score_text(self, measure: str) -> tuple[str, str]:
         """The accuracy, and what it must be read with."""
         if measure not in self.scores:
-            return ("…", "") if self.progress else ("–", "Not tested.")
+            return ("…", "Not tested yet.") if self.progress else ("–", "Not tested.")
         if (score := self.scores[measure]) is None:
             return "–", NEEDS[measure]
         return f"{score.value:.0f}%", (

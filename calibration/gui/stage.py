@@ -30,16 +30,15 @@ class Stage(QWidget):
     def __init__(self, flow: Flow) -> None:
         super().__init__()
         self.flow = flow
-        self.frame: tuple[str | None, str] = (None, "")  # the stimulus, or a note in place of the cross
+        self.frame: tuple[str | None, str] = (None, "+")  # the stimulus, or a note in place of the cross
         self._loaded: tuple[Path | None, QPixmap] = (None, QPixmap())
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def draw(self) -> None:
         """Paint a new frame before returning. The next picture is loaded during the fixation."""
         presentation = self.flow.presentation
-        if presentation is None or presentation.finished:
-            frame = None, ""
-        else:
+        frame: tuple[str | None, str] = (None, "+")
+        if presentation and not presentation.finished:
             frame = presentation.stimulus, "Paused" if presentation.paused else "+"
         if frame != self.frame:
             self.frame = frame

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bci_zs.lsl.discovery import StreamSummary
 
 CUES = "bci-zs-cues"  # the application's own marker stream
+PRACTICE = "bci-zs-practice"  # how the name of its simulated amplifier starts
 
 
 class Streams:
@@ -25,6 +26,7 @@ class Streams:
     def amplifiers(self) -> dict[str, StreamSummary]:
         """By id, which outlasts a restart of the sender; by uid where two share an id."""
         found = [] if self.problem else self._directory.matching("signal", None)
+        found = [stream for stream in found if not stream.name.startswith(PRACTICE)]
         ids = [stream.id for stream in found]
         return {stream.id if ids.count(stream.id) == 1 else stream.uid: stream for stream in found}
 

@@ -33,8 +33,9 @@ class CalibrationWindow(QWidget):
     def __init__(self, flow: Flow) -> None:
         super().__init__()
         self.flow = flow
+        self.protocol, self.record = ProtocolPage(flow), RecordPage(flow)
         self.pages = (
-            ConnectPage(flow), CheckPage(flow), ProtocolPage(flow), RecordPage(flow), EnoughPage(flow),
+            ConnectPage(flow), CheckPage(flow), self.protocol, self.record, EnoughPage(flow),
             TrainPage(flow), LivePage(flow),
         )  # fmt: skip
         self.participant, self.mirror = ParticipantWindow(flow), Stage(flow)
@@ -48,6 +49,8 @@ class CalibrationWindow(QWidget):
             self.steps.addItem(f"{step + 1}   {page.name}")
             self.stack.addWidget(page)
             QShortcut(QKeySequence(f"Ctrl+{step + 1}"), self, lambda step=step: flow.go(step))
+        self.badge = label("Practice: the signal is simulated", "badge", wrap=True)
+        self.badge.setFixedWidth(SIDE_WIDTH)
         self.title, self.lead = line("title"), label(style="muted", wrap=True)
         self.problem = label(style="notice", wrap=True)
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -63,7 +66,7 @@ class CalibrationWindow(QWidget):
         self.stimuli.timeout.connect(self._present)
         self.frames.start()
         self.refresh()
-        self.pages[flow.step].setFocus()
+        self.stack.setFocus()
 
     def _lay_out(self) -> None:
         heading = column(self.title, self.lead)
@@ -71,7 +74,7 @@ class CalibrationWindow(QWidget):
         footer = row((self.status, 1), self.why_not, self.next)
         body = column(heading, self.problem, (self.stack, 1), footer)
         body.setContentsMargins(8, 14, 18, 10)
-        side = column((self.steps, 1), self.mirror)
+        side = column((self.steps, 1), self.badge, self.mirror)
         side.setSpacing(0)
         self.setLayout(row(side, (body, 1)))
 
@@ -83,18 +86,27 @@ class CalibrationWindow(QWidget):
         self._show_steps()
         say(self.title, page.title)
         say(self.lead, page.lead())
-        say(self.problem, flow.problem)
-        text, why_not = page.way_on()
-        self.next.setText(text)
-        self.next.setVisible(bool(text))
-        self.next.setEnabled(why_not is None)
-        say(self.why_not, why_not)
+        say(self.problem, flow.problem or flow.news)
+        if self.stack.currentWidget() is not page:
+            if not self.steps.hasFocus():
+                self.stack.setFocus()
+            self.stack.setCurrentWidget(page)
+        self._show_way_on(*page.way_on())
+        self.badge.setVisible(flow.plan.practice)
         self._show_status()
         self._show_stage()
-        if self.stack.currentWidget() is not page:
-            self.stack.setCurrentWidget(page)
-            if not self.steps.hasFocus():
-                (self.next if text and why_not is None else page).setFocus()
+
+    def _show_way_on(self, text: str, why_not: str | None) -> None:
+        """The focus waits on the page while the main button cannot be pressed, and then goes to it."""
+        usable = bool(text) and why_not is None
+        if self.next.hasFocus() and not usable:
+            self.stack.setFocus()
+        self.next.setText(text)
+        self.next.setVisible(bool(text))
+        self.next.setEnabled(usable)
+        say(self.why_not, why_not)
+        if usable and self.stack.hasFocus():
+            self.next.setFocus()
 
     def _show_steps(self) -> None:
         self.steps.blockSignals(True)
@@ -107,12 +119,13 @@ class CalibrationWindow(QWidget):
 
     def _show_status(self) -> None:
         flow, link = self.flow, self.flow.link
-        if flow.step is Step.LIVE or link is None or not flow.plan.has_amplifier:
+        self.status.setHidden(flow.step is Step.LIVE and flow.busy)  # the live display has its own
+        if link is None or not flow.plan.has_amplifier:
             self.status.display_words("")
         elif link.phase is Phase.CLOSED:
-            self.status.display_words("Not connected: see step 1", alarming=True)
+            self.status.display_words("Not connected", alarming=True)
         else:
-            self.status.display(link.live.status, decoding=False)
+            self.status.display(link.watch.status, decoding=False)
 
     def _show_stage(self) -> None:
         presenting = self.flow.presentation is not None
@@ -121,7 +134,7 @@ class CalibrationWindow(QWidget):
             self._draw()
         self.mirror.setVisible(presenting and self.flow.step is not Step.RECORD)
         screens = dict(enumerate(QGuiApplication.screens(), 1))
-        screen = screens.get(self.pages[Step.PROTOCOL].screen_number())
+        screen = screens.get(self.protocol.screen_number())
         self.participant.place(screen, covers_controls=screen is self.screen())
 
     def _present(self) -> None:
@@ -130,7 +143,7 @@ class CalibrationWindow(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        for stage in (self.participant, self.pages[Step.RECORD].stage, self.mirror):
+        for stage in (self.participant, self.record.stage, self.mirror):
             stage.draw()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -165,5 +178,5 @@ def show(flow: Flow) -> None:
     window = CalibrationWindow(flow)
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
-    window.show()
+    window.showMaximized()
     app.exec()

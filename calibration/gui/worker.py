@@ -14,6 +14,7 @@ from bci_zs.online.messages import Stop
 from calibration.gui.messages import Failure
 
 STOP_S = 10.0
+KEPT = "What was recorded is kept."
 
 
 class Line:
@@ -71,7 +72,7 @@ class Worker:
                 self.stop()
                 if not self.process.exitcode:
                     return
-                message = Failure(f"A background process ended unexpectedly (code {self.process.exitcode}).")
+                message = Failure(f"A background process failed (code {self.process.exitcode}). {KEPT}")
             yield message
 
     def stop(self, wait_s: float = STOP_S) -> None:

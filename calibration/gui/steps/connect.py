@@ -21,10 +21,11 @@ class ConnectPage(Page):
     def __init__(self, flow: Flow) -> None:
         super().__init__(flow)
         self.listed: list[str] = []
+        self.heading = label(style="heading")
         self.earlier = label(wrap=True)
         self.go_on = button("&Go on from it", flow.accept_offer, "primary")
         self.afresh = button("Start &afresh", flow.start_afresh)
-        self.unfinished = card("An unfinished calibration", row((self.earlier, 1), self.go_on, self.afresh))
+        self.unfinished = card(self.heading, row((self.earlier, 1), self.go_on, self.afresh))
         self.list = table("Name", "Type", "Channels", "Rate", "Computer", "Id")
         self.list.setAccessibleName("Amplifiers")
         self.list.setStyleSheet("QTreeView::item { padding: 7px 18px 7px 4px; }")
@@ -35,7 +36,6 @@ class ConnectPage(Page):
         self.none.setMargin(60)
         self.practice = button("Use the &simulated amplifier", lambda: flow.connect(None))
         self.files = button("&Open recordings…", self._browse)
-        self.setFocusProxy(self.practice)
         self.setLayout(
             column(
                 self.unfinished,
@@ -48,6 +48,8 @@ class ConnectPage(Page):
         )
 
     def lead(self) -> str:
+        if self.flow.phase is Phase.CONNECTING:
+            return "Opening the signal. The first time after an install, this can take half a minute."
         return "Start your amplifier's LSL stream. It appears here by itself."
 
     def refresh(self) -> None:
@@ -73,13 +75,14 @@ class ConnectPage(Page):
         self.unfinished.setVisible(plan is not None)
         self.go_on.setVisible(plan is flow.offer)
         if plan:
+            self.heading.setText("An unfinished calibration" if plan is flow.offer else "This calibration")
             kind = "Practice" if plan.practice else "Calibration"
             how = "" if plan is flow.offer else " Connecting goes on with it."
             self.earlier.setText(f"{kind} {plan.recordings[0].stem} has {plan.done} trials.{how}")
 
     def way_on(self) -> tuple[str, str | None]:
-        if self.flow.link and self.flow.link.phase is Phase.CONNECTING:
-            return "Co&nnect", "Connecting…" if self.flow.plan.has_amplifier else "Opening…"
+        if self.flow.phase is Phase.CONNECTING:
+            return "Co&nnect", "One moment…"
         return "Co&nnect", None if self._chosen() else "Choose an amplifier."
 
     def proceed(self) -> None:

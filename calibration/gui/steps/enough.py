@@ -27,6 +27,7 @@ class EnoughPage(Page):
         self.list = table("Blocks", "Trials", "Accuracy", "Candidates")
         self.list.setAccessibleName("Accuracy after each block")
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.list.setStyleSheet("QTreeView::item { padding: 4px; }")
         self.more = button("", flow.add_block)
         self.stop = button("S&top recording", flow.stop)
         side = card(

@@ -25,7 +25,6 @@ class LivePage(Page):
         self.stop = button("S&top", flow.stop)
         for widget in (self.source, self.pause, self.start, self.stop):
             self.view.controls.addWidget(widget)
-        self.setFocusProxy(self.view.history.list)
         self.setLayout(column(self.view))
 
     def refresh(self) -> None:
@@ -37,7 +36,8 @@ class LivePage(Page):
         self.stop.setEnabled(flow.phase is Phase.RUNNING)
         self.pause.setVisible(flow.presentation is not None and flow.phase is Phase.RUNNING)
         self.pause.setText("G&o on" if flow.paused else "&Pause")
-        self.view.display(link.live if link and link.decoding else self.idle)
+        self.view.display(link.live if link else self.idle)
+        self.view.status.setVisible(flow.busy)
         if not flow.busy and self.view.state.ranking is None:
             self.view.best.setText("Ready to go live")
 

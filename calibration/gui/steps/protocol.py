@@ -62,7 +62,7 @@ class ProtocolPage(Page):
         )
         self.shown, self.unseen = ClassList("Classes to show"), ClassList("Classes to keep unseen")
         self.shown.edited.connect(lambda: flow.edit_protocol(shown=self.shown.ticked()))
-        self.unseen.edited.connect(lambda: flow.edit_protocol(unseen=self.unseen.ticked()))
+        self.unseen.edited.connect(self._edit_unseen)
         self.shown_count, self.unseen_count = line("heading"), line("heading")
         self.shown_card = card(self.shown_count, (self.shown, 1), self._buttons("shown"))
         unseen_card = card(self.unseen_count, (self.unseen, 1), self._buttons("unseen"))
@@ -71,20 +71,21 @@ class ProtocolPage(Page):
             card("Classes and markers", self.markers), (self.presentation, 1), (self.explanation, 1)
         )
         self.setLayout(row((left, 3), (self.shown_card, 2), (unseen_card, 2)))
+        self.refresh()
 
     def lead(self) -> str:
         if self.flow.plan.under_way:
             return "Recording has begun, so the table, the markers and the classes to show are fixed."
         if self.flow.plan.outside:
             return "Each trial needs a marker that names a class in the attribute table."
-        timing = "Practice is quicker than" if self.flow.plan.practice else "The defaults follow"
+        timing = "Practice shortens" if self.flow.plan.practice else "The default is"
         return f"Each block shows every class once, shuffled. {timing} the paper's timing."
 
     def next_step(self) -> Step:
         return Step.RECORD if self.flow.plan.has_amplifier else Step.TRAIN
 
     def screen_number(self) -> int:
-        """The participant's screen, from 1; 0 for none. By default it is one that the operator does not use."""
+        """The participant's screen, from 1; 0 for none. By default it is not the operator's."""
         screens = QGuiApplication.screens()
         if self.chosen_screen is not None:
             return min(self.chosen_screen, len(screens))
@@ -113,7 +114,7 @@ class ProtocolPage(Page):
     def _offer_files(self, plan: Plan) -> None:
         table, folder, codes = plan.attributes, plan.protocol.pictures, plan.settings.markers.map
         own = {"own": f"{table.name} ({len(self.flow.classes)} classes)"} if table else {}
-        offer(self.table, {None: "Built in", **own, BROWSE: "Choose a file…"}, "own")
+        offer(self.table, {None: "The built-in table", **own, BROWSE: "Choose a file…"}, "own")
         own = {"own": f"Pictures from {folder.name}"} if folder else {}
         offer(self.pictures, {None: "Words", **own, BROWSE: "Pictures from a folder…"}, "own")
         own = {"own": listing((f"{code} = {name}" for code, name in codes.items()), 2)} if codes else {}
@@ -149,8 +150,13 @@ class ProtocolPage(Page):
         self.shown.display(self.flow.classes, protocol.shown)
         self.unseen.display(self.flow.classes, protocol.unseen)
 
+    def _edit_unseen(self) -> None:
+        self.plan = None  # so that a tick that is refused is taken back
+        self.flow.edit_protocol(unseen=self.unseen.ticked())
+
     def _number(self, key: str) -> QDoubleSpinBox:
-        box = QDoubleSpinBox(keyboardTracking=False, decimals=0, minimum=1, maximum=99)
+        box = QDoubleSpinBox(decimals=0, minimum=1, maximum=99)
+        box.setKeyboardTracking(False)
         if key != "blocks":
             box.setDecimals(2)
             box.setMinimum(0.05)

@@ -25,7 +25,6 @@ class RecordPage(Page):
         self.stop = button("S&top", flow.stop)
         self.stage, self.traces, self.curve = Stage(flow), Traces(rows=16), LearningCurve("heading")
         self.stage_card = card("What the participant sees", (self.stage, 1))
-        self.setFocusProxy(self.pause)
         self.setLayout(
             column(
                 card(
@@ -76,11 +75,18 @@ class RecordPage(Page):
             return "&Next", waits.get(flow.phase, "Recording…")
         if self._complete():
             return super().way_on()
+        if flow.phase in (Phase.CLOSED, Phase.CONNECTING):
+            return "&Reconnect", "Connecting…" if flow.phase is Phase.CONNECTING else None
         text = "Go on &recording" if plan.done else "Start &recording"
-        return text, None if flow.ready else "Stop decoding first." if flow.busy else "Not connected."
+        return text, None if flow.ready else "Stop decoding first."
 
     def proceed(self) -> None:
-        super().proceed() if self._complete() else self.flow.record()
+        if self._complete():
+            super().proceed()
+        elif self.flow.phase is Phase.CLOSED:
+            self.flow.connect(self.flow.plan.stream)
+        else:
+            self.flow.record()
 
     def _complete(self) -> bool:
         return not self.flow.plan.outside and self.flow.plan.done >= self.flow.plan.protocol.trials

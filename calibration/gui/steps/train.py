@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QProgressBar
+from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QProgressBar, QSizePolicy
 
 from bci_zs.display.bars import Bars
 from bci_zs.display.parts import button, card, column, label, line, row
@@ -13,7 +13,7 @@ from calibration.gui.review import Review
 from calibration.gui.steps.page import Page
 
 MEASURES = {"unseen": "Rank accuracy on unseen classes", "seen": "Rank accuracy on trained classes"}
-SHARES = {"channels": "Channels it relies on most", "bands": "Bands", "times": "Times after onset"}
+SHARES = {"channels": "Influence by channel", "bands": "Influence by band", "times": "Influence by time"}
 MOST_BARS = 13
 
 
@@ -32,9 +32,11 @@ class TrainPage(Page):
         self.about = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.about.setFrameShape(QFrame.Shape.NoFrame)
         self.about.setAccessibleName("About the model")
-        self.about.setMinimumHeight(60)
-        self.shares = {key: Bars("", name_share=0.5 if key == "times" else 0.3) for key in SHARES}
-        self.setFocusProxy(self.cancel)
+        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.shares = {
+            key: Bars("Shown once the model is trained.", name_share=0.5 if key == "times" else 0.3)
+            for key in SHARES
+        }
         scores = [(card(MEASURES[key], self.figures[key], self.details[key], None), 1) for key in MEASURES]
         self.setLayout(
             column(
