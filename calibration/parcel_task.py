@@ -44,34 +44,7 @@ def load_task(
         raise InputError(f"{paths[0]} has no voxels. Give NIfTI images, Mitchell's .mat or a trial table.")
     paths = list({path.resolve(): path for path in paths}.values())  # a repeat would both train and test
     scans = read_scans(paths, settings, mask)
-    texts = [
-        text for scan in scans.files for text in (scan.trials.texts(column) if column else scan.labels())
-    ]
-    numbers = np.array([to_number(text) for text in texts])
-    words = [
-        text for text, number in zip(texts, numbers, strict=True) if np.isnan(number) and text not in MISSING
-    ]
-    if numeric and words:
-        raise InputError(f"The target is not numeric: it holds {listing(dict.fromkeys(words))}.")
-    notes, distinct = [], np.unique(numbers[np.isfinite(numbers)])
-    if numeric is None:
-        numeric = (
-            not words and not settings.markers.map and (len(distinct) > MOST_CODES or (distinct % 1).any())
-        )
-        if not words and not numeric:
-            notes.append(
-                "The target's values are taken as classes. To predict them as numbers, add --numeric."
-            )
-
-    if numeric:
-        rows = np.flatnonzero(np.isfinite(numbers))
-        y = numbers[rows]
-        notes += [f"Left out {len(texts) - len(y)} trials with no target."] if len(y) < len(texts) else []
-    else:
-        labels, left_out = class_labels(texts, None, settings)
-        rows = np.flatnonzero(labels != "")
-        y = labels[rows]
-        notes += left_out
+    rows, y, notes = _read_target(scans.labels(column), numeric, settings)
     _check_target(y)
 
     trials, kept = scan_trials(scans, rows, y, None, settings)
@@ -81,9 +54,32 @@ def load_task(
     elif trials.blocks.any():
         groups, kind = trials.blocks, "runs" if scans.are_runs and len(paths) > 1 else "blocks"
     else:
-        groups, kind = assign_blocks(trials.blocks if numeric else trials.labels, trials.blocks), "blocks"
+        groups, kind = (
+            assign_blocks(trials.blocks if y.dtype.kind == "f" else y[kept], trials.blocks),
+            "blocks",
+        )
     assert isinstance(trials.origin, VoxelGrid)
     return Task(trials.features, y[kept], groups, kind, trials.origin, (*notes, *trials.notes), trials.refit)
+
+
+def _read_target(
+    texts: list[str], numeric: bool | None, settings: Settings
+) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
+    """Which trials have a target, their classes or numbers, and notes."""
+    numbers = np.array([to_number(text) for text in texts])
+    rows = np.flatnonzero(np.isfinite(numbers))
+    words = sorted(set(np.delete(texts, rows)) - set(MISSING))
+    if numeric and words:
+        raise InputError(f"The target is not numeric: it holds {listing(words)}.")
+    undecided = numeric is None and not words and not settings.markers.map
+    distinct = np.unique(numbers[rows])
+    if numeric or (undecided and (len(distinct) > MOST_CODES or (distinct % 1).any())):
+        missing = len(texts) - len(rows)
+        return rows, numbers[rows], (f"Left out {missing} trials with no target.",) if missing else ()
+    labels, notes = class_labels(texts, None, settings)
+    if undecided:
+        notes += ("The target's values are taken as classes. To predict them as numbers, add --numeric.",)
+    return np.flatnonzero(labels != ""), labels[labels != ""], notes
 
 
 def _check_target(y: np.ndarray) -> None:

@@ -5,7 +5,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from nibabel.affines import apply_affine
 from scipy.special import stdtrit
+from scipy.stats import binomtest
 from sklearn.linear_model import RidgeClassifier, RidgeCV
 
 from bci_zs.errors import InputError
@@ -50,27 +52,21 @@ class Parcellation:
     @property
     def chance(self) -> float:
         """The percentage that always naming the commonest class, or the mean, would score."""
-        return (
-            100
-            * float(np.unique_counts(self.task.y).counts.max())
-            / len(self.task.y)
-            * bool(self.task.classes)
-        )
+        y = self.task.y
+        return 100 * float(np.unique_counts(y).counts.max()) / len(y) if self.task.classes else 0.0
 
     def describe(self) -> str:
         count = self.task.groups.max() + 1
         among = f" among {len(self.task.classes)} classes" if self.task.classes else ""
         return (
             f"{self.measure.capitalize()}{among} in percent (chance {self.chance:.1f}), with 95% intervals. "
-            f"Each of {min(count, MOST_FOLDS)} folds leaves out whole {self.task.group_kind}, of {count}."
+            f"The {count} {self.task.group_kind} were left out in {min(count, MOST_FOLDS)} folds."
         )
 
     def parcel_table(self) -> pd.DataFrame:
         """A row per parcel, strongest first: its size, its centre, and its whole weight in each map."""
         sizes = np.bincount(self.labels)[1:]
-        places = (
-            np.argwhere(self.task.grid.mask) @ self.task.grid.affine[:3, :3].T + self.task.grid.affine[:3, 3]
-        )
+        places = apply_affine(self.task.grid.affine, np.argwhere(self.task.grid.mask))
         centres = parcel_means(places.T, self.labels - 1).round(1)
         weights = parcel_means(self.weights, self.labels - 1) * sizes
         columns = {
@@ -111,7 +107,7 @@ def parcellate(
 
     cut = CUTS[accuracy["score"].iloc[: len(CUTS)].to_numpy().argmax()]
     X = _standardised(task.X, np.ones(len(task.y), bool))
-    model = fit_parcels(X[:, used], task.y, task.groups, voxels[used], cut, max_parcels)
+    model = _fit_parcels(X[:, used], task.y, task.groups, voxels[used], cut, max_parcels)
     labels = (specks + model.n_parcels_).astype(np.int32)
     labels[used] = model.labels_ + 1
     weights = np.zeros((model.coef_.size // used.sum(), len(voxels)), np.float32)
@@ -119,7 +115,7 @@ def parcellate(
     return Parcellation(task, accuracy, cut, labels, weights, tuple(notes))
 
 
-def fit_parcels(
+def _fit_parcels(
     X: np.ndarray, y: np.ndarray, groups: np.ndarray, voxels: np.ndarray, cut: str, max_parcels: int
 ) -> SupervisedClustering:
     """Bayesian ridge for numbers. For classes, the ridge classifier, which stays fast with many of them."""
@@ -130,12 +126,9 @@ def fit_parcels(
         tree = ward_tree(X, graph)
         means = parcel_means(X, tree.labels(tree.latest(max_parcels)))
         indicators = (y[:, None] == np.unique(y)).astype(float)
-        model = SupervisedClusteringClassifier(
-            RidgeClassifier(RidgeCV(PENALTIES).fit(means, indicators).alpha_)
-        )
-    model.set_params(
-        connectivity=graph, cut=cut, max_parcels=max_parcels, start_parcels=max(max_parcels // 2, 1)
-    )
+        penalty = RidgeCV(PENALTIES).fit(means, indicators).alpha_
+        model = SupervisedClusteringClassifier(RidgeClassifier(penalty))
+    model.set_params(connectivity=graph, cut=cut, max_parcels=max_parcels, start_parcels=max_parcels // 2)
     return model.fit(X, y, groups if np.ptp(groups) else None)
 
 
@@ -147,7 +140,7 @@ def _validate_fold(
     known, y, groups, voxels = X[~test], task.y[~test], task.groups[~test], np.argwhere(task.grid.mask)[used]
     results = {}
     for cut in CUTS:
-        model = fit_parcels(known[:, used], y, groups, voxels, cut, max_parcels)
+        model = _fit_parcels(known[:, used], y, groups, voxels, cut, max_parcels)
         results[f"Parcels, {cut} cut"] = model.predict(X[test][:, used]), model.n_parcels_
     for name in baselines:
         baseline = fit_baseline(name, known, y, groups)
@@ -170,5 +163,8 @@ def _summary(
     whole = 100 * score(predictions, y).item()
     without = [100 * score(predictions[:, fold != left], y[fold != left]).item() for left in range(n)]
     margin = stdtrit(n - 1, 0.975) * np.sqrt((n - 1) * np.var(without))
-    low, high = max(whole - margin, -np.inf if y.dtype.kind == "f" else 0), min(whole + margin, 100)
+    low, high = whole - margin, min(whole + margin, 100)
+    if y.dtype.kind != "f":  # a few folds can agree by luck, so the interval is at least the binomial one
+        binomial = binomtest(int((predictions == y).sum()), len(y)).proportion_ci()
+        low, high = max(min(low, 100 * binomial.low), 0), max(high, 100 * binomial.high)
     return {"method": method, "score": whole, "low": low, "high": high, "features": round(np.mean(counts))}

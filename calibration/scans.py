@@ -31,8 +31,8 @@ class Scans:
     def are_runs(self) -> bool:
         return self.files[0].durations_s is not None
 
-    def labels(self) -> list[str]:
-        return [label for scan in self.files for label in scan.labels()]
+    def labels(self, column: str | None = None) -> list[str]:
+        return [label for scan in self.files for label in scan.labels(column)]
 
     def column(self, *names: str) -> np.ndarray | None:
         """(trials,) the first of these columns, if every table has one."""

@@ -12,6 +12,7 @@ from bci_zs.io.scan_tables import TrialRows, read_confounds, sidecar_repetition_
 from bci_zs.limits import MAX_UNPACKED_BYTES
 from bci_zs.settings import FmriSettings
 
+LABEL_COLUMNS = ("trial_type", "label", "class", "condition", "word", "value")
 SHORTEST_WINDOW_S = 3.0  # the response to a brief event stays near its peak for about this long
 FEWEST_VOLUMES = 4
 LONGEST_REPETITION_S = 30.0
@@ -34,8 +35,8 @@ class Scan:
     def finite_voxels(self) -> np.ndarray:
         return np.isfinite(self.values).all(axis=0)
 
-    def labels(self) -> list[str]:
-        return self.trials.texts("trial_type", "label", "class", "condition", "word", "value")
+    def labels(self, column: str | None = None) -> list[str]:
+        return self.trials.texts(column) if column else self.trials.texts(*LABEL_COLUMNS)
 
     def covered(self, lag_s: float) -> np.ndarray:
         """(trials,) whether at least half of each one's window was scanned."""

@@ -48,9 +48,9 @@ def test_validation_finds_the_lag_and_replay_reads_the_same_features(tmp_path, l
 
 
 def test_a_fold_chooses_its_lag_from_its_own_training_trials(tmp_path):
-    paths = [run(tmp_path, number, lag_s) for number, lag_s in enumerate([0, 0, 6, 6])]
+    paths = [run(tmp_path, number, lag_s) for number, lag_s in enumerate([0] * 4 + [6] * 4)]
     trials = load(paths)
-    for lag_s, train in ((0, trials.blocks < 2), (6, trials.blocks >= 2)):
+    for lag_s, train in ((0, trials.blocks < 4), (6, trials.blocks >= 4)):
         refitted = trials.refit(trials.labels, np.flatnonzero(train))
         assert np.array_equal(refitted, load(paths, f"fmri.lag_s={lag_s}").features)
     assert load(paths, "fmri.lag_s=0").refit is None

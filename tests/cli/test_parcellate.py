@@ -34,6 +34,7 @@ def test_runs_give_parcels_and_a_map_for_each_class(tmp_path):
     summary = invoke(*(run(tmp_path, number) for number in range(3)), "-o", tmp_path / "out")
     assert summary["chance"] == pytest.approx(100 / 3)
     assert [method["score"] > 90 for method in summary["methods"]] == [True] * 4
+    assert all(method["low"] < 90 for method in summary["methods"])
     parcels, weights = (nibabel.load(tmp_path / "out" / f"{name}.nii.gz") for name in ("parcels", "weights"))
     assert np.allclose(parcels.affine, AFFINE)
     assert np.array_equal(parcels.get_fdata() > 0, BRAIN)
@@ -54,7 +55,9 @@ def test_a_numeric_column_of_beta_images_leaves_participants_out(tmp_path):
     assert all(80 < method["score"] <= method["high"] for method in summary["methods"])
     weights = nibabel.load(tmp_path / "out" / "weights.nii.gz").get_fdata()
     assert weights[SPOTS["cat"]].mean() > 5 * np.abs(weights[SPOTS["dog"]]).mean()
-    assert "whole participants, of 3" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "The 3 participants were left out" in (tmp_path / "out" / "report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_a_mask_places_a_trial_table_and_names_stay_text(tmp_path):
