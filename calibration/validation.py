@@ -89,6 +89,8 @@ def decode(
 
 
 def _decode_fold(trials: Trials, attributes: pd.DataFrame, settings: Settings, fold: Fold) -> Decoded:
+    if trials.refit:
+        trials = replace(trials, features=trials.refit(trials.labels, fold.train))
     rows, test = fold.train, trials.features[fold.test]
     train = replace(
         trials, features=trials.features[rows], labels=trials.labels[rows], blocks=trials.blocks[rows]

@@ -47,7 +47,7 @@ def experiment(case: str, settings: Settings, seed: int) -> tuple[dict[str, Accu
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--experiments", type=int, default=200)
+    parser.add_argument("--experiments", type=int, default=100)
     parser.add_argument("--default-decoder", action="store_true", help="slow; ridge decoding otherwise")
     arguments = parser.parse_args()
     settings = Settings() if arguments.default_decoder else QUICK

@@ -70,6 +70,19 @@ def test_a_folds_test_trials_do_not_reach_its_decoder():
         np.testing.assert_array_equal(before[0], after[0])
 
 
+def test_features_that_labels_shaped_are_made_again_from_each_folds_training_trials():
+    given, calls = problem(), []
+
+    def refit(labels, train):
+        calls.append(train.tolist())
+        return given.trials.features
+
+    blank = with_trials(given, features=np.zeros_like(given.trials.features), refit=refit).trials
+    accuracies = [unseen_accuracy(trials, given.attributes, QUICK) for trials in (blank, given.trials)]
+    assert accuracies[0] == accuracies[1]
+    assert calls == [fold.train.tolist() for fold in unseen_folds(blank)]
+
+
 def test_unseen_folds_hold_out_every_class_once_and_whole():
     trials = problem().trials
     folds = unseen_folds(trials)
