@@ -85,7 +85,7 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
             rows=whole.table,
         )
         self.classes_ = self.attributes.index.to_numpy()
-        self.choice_ = plan.details() | {"n_features": len(self.ranker_.used)}
+        self.choice_: dict[str, Any] = plan.details() | {"n_features": len(self.ranker_.used)}
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -106,7 +106,7 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         features = self._features(X)
         return self.ranker_.attributes(features)
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: np.ndarray | None = None) -> float:
         """The share of trials whose class comes first among all of the table's."""
         right = self.decision_function(X).argmax(axis=1) == self._rows(y)
         return float(np.average(right, weights=sample_weight))

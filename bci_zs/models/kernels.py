@@ -110,7 +110,7 @@ def _filter_waveform(values: np.ndarray, spatial: np.ndarray, temporal: np.ndarr
             course[time] = _dot(grid[time], spatial[source])
         for frequency in range(len(temporal)):
             filtered[source, frequency] = _dot(temporal[frequency], course)
-    _scale(out, 1 / max(_dot(out, out) / len(out), LEAST_POWER))
+    _scale(out, 1 / max(float(_dot(out, out)) / len(out), LEAST_POWER))
 
 
 @kernel

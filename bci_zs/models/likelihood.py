@@ -21,7 +21,7 @@ from bci_zs.models.views import View, offers
 from bci_zs.models.whitening import Noise, Products
 
 # The first of each is the default.
-SHARPNESSES = (0.5, 0.0, 1.0, 2.5)
+SHARPNESSES = (0.5, 0.0, 1.0, 2.0, 4.0)
 SHRINKAGES = (1.5, 0.02, 0.1, 0.4, 6.0, 40.0)
 PENALTIES = (2.0, 0.2, 0.7, 6.0, 20.0)
 WAVEFORM_SHARES = (0.5, 0.02, 0.1, 0.25, 0.75, 0.9, 0.98)

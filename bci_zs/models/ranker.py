@@ -92,7 +92,9 @@ class Ranker:
         space, dimensions = self.space, len(self._templates) - 1
         sound = (
             space.method in DIVISORS
+            and space.weights.dtype == np.float32
             and space.weights.shape == (dimensions, sum(front.stage.width for front in space.fronts))
+            and space.offset.shape == (dimensions,)
             and space.readout.shape == (dimensions, len(self.attribute_names))
             and self.table.shape == (len(self.classes), len(self.attribute_names))
             and 0 <= self.used[0] <= self.used[-1] < self.n_features

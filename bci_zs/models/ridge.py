@@ -55,15 +55,15 @@ def tune_ridge(
     for kind in request.kinds:
         for selector in request.selectors([whole, *splits]):
             orders = [selected_columns(split, kind, selector) for split in splits]
-            longest = max(map(len, orders), default=len(whole.columns(kind)))
-            for count in request.counts(selector, longest):
+            for count in request.counts(selector, len(whole.columns(kind))):
                 scores = defaultdict(list)
                 for split, order in zip(splits, orders, strict=True):
                     for number, space in enumerate(ridge_spaces(split, order[:count], method, penalties)):
                         scores[number].append(_held_out_scores(space, split))
                 for number, penalty in enumerate(penalties):
-                    plan = RidgePlan(method, kind, selector, request.n_features or count, penalty)
-                    options[plan] = merits(splits, scores[number])
+                    options[RidgePlan(method, kind, selector, count, penalty)] = merits(
+                        splits, scores[number]
+                    )
     plan = best(splits, options)
     return plan, options[plan]
 
@@ -83,19 +83,17 @@ def ridge_spaces(
     targets = rows[split.members]
 
     def space(weights: np.ndarray, basis: np.ndarray, learned: np.ndarray, readout: np.ndarray) -> Space:
-        zero, ones = np.zeros(len(weights)), np.ones(len(basis))
-        centre = midrange(split.table) * ones
         return Space(
             method,
             (front,),
-            np.ascontiguousarray(weights, np.float32),
-            zero,
-            centre,
-            ones,
-            basis,
-            zero,
-            learned,
-            readout,
+            weights=np.ascontiguousarray(weights, np.float32),
+            offset=np.zeros(len(weights)),
+            attribute_centre=np.full(len(basis), midrange(split.table)),
+            attribute_gain=np.ones(len(basis)),
+            basis=basis,
+            origin=np.zeros(len(weights)),
+            learned=learned,
+            readout=readout,
         )
 
     if method == "decoding":

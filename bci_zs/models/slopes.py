@@ -71,8 +71,13 @@ def _fit_slopes(pairs: Sequence[tuple[Fold, Products]]) -> Slopes:
         match -= predicted * np.vecdot(crossed, mixes)[split.truth].sum()
         length += np.vecdot(crossed, rest)[split.truth].sum()
     own = _slope(match, length, most=0.99)
-    count = np.mean([fold.split.counts.mean() for fold, _ in seen])
+    count = np.mean([_typical_count(fold.split.counts) for fold, _ in seen])
     return Slopes(predicted, float(own / (count - (count - 1) * own)))
+
+
+def _typical_count(counts: np.ndarray) -> float:
+    """The trials per class of a balanced design that tells as much, as in a one-way analysis of variance."""
+    return (counts.sum() - counts @ counts / counts.sum()) / (len(counts) - 1)
 
 
 def _slope(match: float, length: float, most: float) -> float:
