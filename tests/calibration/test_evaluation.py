@@ -128,13 +128,13 @@ def test_too_little_to_evaluate_is_one_line(n_classes, n_blocks):
         evaluate(problem(n_classes=n_classes, n_blocks=n_blocks), Workers())
 
 
-def test_permutations_tell_signal_from_noise():
-    found, noise = (
-        with_permutation_test(evaluate(problem(signal=signal), Workers()), 4, Workers()).p_values
-        for signal in (2, 0)
-    )
-    assert found == {"unseen": 0.2, "seen": 0.2, "paper": 0.2}
-    assert np.mean(list(noise.values())) > 0.4
+def test_p_values_are_least_on_signal_and_uniform_on_noise():
+    def p_values(given):
+        return with_permutation_test(evaluate(given, Workers()), 4, Workers()).p_values
+
+    assert p_values(problem(signal=2)) == {"unseen": 0.2, "seen": 0.2, "paper": 0.2}
+    noise = [list(p_values(problem(seed, 8, 2, signal=0)).values()) for seed in range(6)]
+    assert np.mean(noise) == pytest.approx(np.mean([0.2, 0.4, 0.6, 0.8, 1]), abs=0.2)
 
 
 def test_the_learning_curve_rises_to_the_headline():
