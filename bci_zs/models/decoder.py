@@ -17,9 +17,11 @@ from bci_zs.models.metrics import softmax
 from bci_zs.models.ranker import Ranker
 from bci_zs.models.ridge import RidgePlan, tune_ridge
 from bci_zs.models.splits import Split, tuning_sample, usable_blocks, validation_splits
-from bci_zs.models.tuning import Request, best
+from bci_zs.models.tuning import Request, best_scoring
 from bci_zs.names import name_key
 from bci_zs.settings import DecoderSettings, FeatureSettings
+
+Plan = LikelihoodPlan | RidgePlan
 
 KINDS = {
     "bands": "band features",
@@ -67,7 +69,7 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         whole = self._training_set(X, y, blocks)
         request = self._request(whole)
         splits = request.possible(validation_splits(whole))
-        plan, scores = self._tune(tuning_sample(whole), request).validate(splits)
+        plan, scores = self._tune(whole, splits, request)
         held = [HeldOut(*pair) for pair in zip(splits, scores, strict=True)]
         space, temperature = calibrate(plan.space(whole), whole, held)
         names = tuple(map(str, self.attributes.index))
@@ -126,18 +128,21 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
                 clauses.append(f"averaged in parcels ({part['parcels']})")
         return f"{', '.join(clauses)}, with penalty {choice['penalty']:.3g}."
 
-    def _tune(self, sample: Split, request: Request) -> LikelihoodPlan | RidgePlan:
-        splits = request.possible(validation_splits(sample))
-        if self.method in ("decoding", "encoding"):
-            return tune_ridge(sample, splits, self.method, request)[0]
-        plan, merits = tune_likelihood(sample, splits, request)
-        options: dict[LikelihoodPlan | RidgePlan, np.ndarray] = {plan: merits}
+    def _tune(self, whole: Split, splits: list[Split], request: Request) -> tuple[Plan, list[np.ndarray]]:
+        """The best plan, and its held-out scores for each split."""
+        if (sample := tuning_sample(whole)) is not whole:
+            plan, _ = self._tune(sample, request.possible(validation_splits(sample)), request)
+            return plan.validate(splits)
+        if self.method in RIVALS:
+            return tune_ridge(whole, splits, self.method, request)
+        plan, scores = tune_likelihood(whole, splits, request)
+        plans: dict[Plan, list[np.ndarray]] = {plan: scores}
         if self.method == "auto":
             kind, selector = plan.details()["features"], plan.details()["selector"]
             for method, penalty in RIVALS.items():
                 rival = Request((kind,), selector, request.n_features, request.penalty or penalty)
-                options |= [tune_ridge(sample, splits, method, rival)]
-        return best(splits, options, doubt=2.0)
+                plans |= [tune_ridge(whole, splits, method, rival)]
+        return best_scoring(splits, plans, doubt=2)
 
     def _request(self, whole: Split) -> Request:
         try:

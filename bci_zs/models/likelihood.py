@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bci_zs.models.front import Front
-from bci_zs.models.slopes import UNMEASURED, Judge
+from bci_zs.models.slopes import Judge
 from bci_zs.models.space import Space, posterior_readout, principal_roots
 from bci_zs.models.splits import FOLDS, Split
 from bci_zs.models.templates import Encoder, Slopes
-from bci_zs.models.tuning import Request, best
+from bci_zs.models.tuning import Request, best, best_scoring
 from bci_zs.models.views import View, offers
 from bci_zs.models.whitening import Noise, Products
 
@@ -41,7 +41,7 @@ class Part(NamedTuple):
 class LikelihoodPlan:
     parts: tuple[Part, ...]
     penalty: float
-    slopes: Slopes = UNMEASURED
+    slopes: Slopes
 
     def validate(self, splits: Sequence[Split]) -> tuple["LikelihoodPlan", list[np.ndarray]]:
         """The plan with its slopes fitted on held-out trials, and each split's scores."""
@@ -90,7 +90,7 @@ class LikelihoodPlan:
 
 def tune_likelihood(
     whole: Split, splits: Sequence[Split], request: Request
-) -> tuple[LikelihoodPlan, np.ndarray]:
+) -> tuple[LikelihoodPlan, list[np.ndarray]]:
     """Tune each kind of features alone, choose among the kinds and their sum, then choose the penalty."""
     penalties = (request.penalty,) if request.penalty else PENALTIES
     judge = Judge(splits, penalties[0])
@@ -111,9 +111,11 @@ def tune_likelihood(
             pair = (bands._replace(share=1 - share), waveform._replace(share=share))
             sums[pair] = [_join(pair, both) for both in zip(*tuned.values(), strict=True)]
     parts = best(splits, {parts: judge.merits(products) for parts, products in sums.items()}, doubt=2)
-    plans = {LikelihoodPlan(parts, each): Judge(splits, each).merits(sums[parts]) for each in penalties}
-    plan = best(splits, plans, doubt=1)
-    return plan, plans[plan]
+    plans = {}
+    for penalty in penalties:
+        slopes, scores = Judge(splits, penalty).score(sums[parts])
+        plans[LikelihoodPlan(parts, penalty, slopes)] = scores
+    return best_scoring(splits, plans, doubt=1)
 
 
 def _tune_part(whole: Split, judge: Judge, kind: str, request: Request) -> tuple[Part, list[Products]]:

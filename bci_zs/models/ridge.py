@@ -1,6 +1,5 @@
 """The two ridge decoders of Caceres et al. (2017)."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from bci_zs.models.front import Front
 from bci_zs.models.scaling import midrange
 from bci_zs.models.space import Space, posterior_readout, principal_roots
 from bci_zs.models.splits import Split
-from bci_zs.models.tuning import Request, best, merits
+from bci_zs.models.tuning import Request, best_scoring
 from bci_zs.models.views import selected_columns
 
 # The middle comes first, as the default for data that cannot be split.
@@ -48,24 +47,23 @@ class RidgePlan:
 
 def tune_ridge(
     whole: Split, splits: Sequence[Split], method: str, request: Request
-) -> tuple[RidgePlan, np.ndarray]:
-    """The plan that ranks held-out trials best, and its merits."""
+) -> tuple[RidgePlan, list[np.ndarray]]:
+    """The plan that ranks held-out trials best, and its scores for each split."""
     penalties = [request.penalty] if request.penalty else PENALTIES[method].tolist()
-    options = {}
+    plans: dict[RidgePlan, list[np.ndarray]] = {}
     for kind in request.kinds:
         for selector in request.selectors([whole, *splits]):
             orders = [selected_columns(split, kind, selector) for split in splits]
             for count in request.counts(selector, len(whole.columns(kind))):
-                scores = defaultdict(list)
+                tried: dict[RidgePlan, list[np.ndarray]] = {
+                    RidgePlan(method, kind, selector, count, penalty): [] for penalty in penalties
+                }
                 for split, order in zip(splits, orders, strict=True):
-                    for number, space in enumerate(ridge_spaces(split, order[:count], method, penalties)):
-                        scores[number].append(_held_out_scores(space, split))
-                for number, penalty in enumerate(penalties):
-                    options[RidgePlan(method, kind, selector, count, penalty)] = merits(
-                        splits, scores[number]
-                    )
-    plan = best(splits, options)
-    return plan, options[plan]
+                    spaces = ridge_spaces(split, order[:count], method, penalties)
+                    for scores, space in zip(tried.values(), spaces, strict=True):
+                        scores.append(_held_out_scores(space, split))
+                plans |= tried
+    return best_scoring(splits, plans)
 
 
 def ridge_spaces(

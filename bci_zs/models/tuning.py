@@ -70,3 +70,11 @@ def best(splits: Sequence[Split], options: dict[Key, np.ndarray], doubt: float =
         return float(gain - doubt * np.linalg.norm(weights * (gains - gain)))
 
     return max(options, key=advantage)
+
+
+def best_scoring(
+    splits: Sequence[Split], options: dict[Key, list[np.ndarray]], doubt: float = 0.0
+) -> tuple[Key, list[np.ndarray]]:
+    """As `best`, from each option's held-out scores. Returns the winner's too."""
+    winner = best(splits, {key: merits(splits, scores) for key, scores in options.items()}, doubt)
+    return winner, options[winner]

@@ -58,12 +58,13 @@ def offers(
     if kind == "waveform":
         # One gain for each channel, and no limit: under a large slow wave there is still signal.
         gains = np.median(plain.gain.reshape(layout.waveform_shape), axis=0)
-        plain = replace(plain, gain=np.tile(gains, len(layout.times_s)), limit=np.inf)
+        linear = replace(plain, gain=np.tile(gains, len(layout.times_s)), limit=np.inf)
         counts = sorted({min(count, len(gains)) for count in SPATIAL_FILTERS})
-        grid = plain(X).reshape(len(X), *layout.waveform_shape)
+        grid = linear(X).reshape(len(X), *layout.waveform_shape)
         for spatial, temporal in waveform_filters(grid, split.members, fitted, counts):
-            front = replace(plain, spatial_filters=spatial, row_filters=temporal)
+            front = replace(linear, spatial_filters=spatial, row_filters=temporal)
             yield Offer(View(kind, filters=len(spatial)), front, len(spatial))
+        yield Offer(View(kind), plain, len(layout.times_s))
     elif kind == "bands":
         filters = band_filters(plain(X).reshape(len(X), -1, len(layout.channels)), split.members, fitted)
         for count in [count for count in BAND_FILTERS if count < len(filters)]:
