@@ -91,7 +91,7 @@ def draw(maps: dict[str, np.ndarray], shape: tuple[int, ...], path: Path) -> Non
                 panels[0].plot(weights, linewidth=1)
                 continue
             slabs = [weights.reshape(shape)[:, :, z : z + 2].mean(axis=2) for z in (2, 8)]
-            top = np.abs(slabs).max()
+            top = np.percentile(np.abs(slabs), 95) or np.abs(slabs).max()  # tiny parcels have huge weights
             for panel, slab in zip(panels, slabs, strict=True):
                 panel.imshow(slab, cmap="RdBu_r", vmin=-top, vmax=top)
                 panel.set(xticks=[], yticks=[])

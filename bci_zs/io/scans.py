@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from bci_zs.errors import InputError
 from bci_zs.io.images import Image
@@ -50,7 +51,7 @@ class Scan:
             return self.values
         overlaps = self._overlaps(lag_s, self.durations_s)
         totals = np.where(self.covered(lag_s), overlaps.sum(axis=1), np.nan)
-        return (overlaps / totals[:, None]).astype(np.float32) @ self.values
+        return sparse.csr_array(overlaps / totals[:, None], dtype=np.float32) @ self.values
 
     def _overlaps(self, lag_s: float, durations_s: np.ndarray) -> np.ndarray:
         """(trials, volumes) how many seconds of each volume fall in each trial's window."""
