@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
 
 from bci_zs.errors import InputError, listing
 from bci_zs.layout import Layout
@@ -68,10 +69,12 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
         """X is (trials, features), y each trial's class name, and blocks its run or session."""
         whole = self._training_set(X, y, blocks)
         request = self._request(whole)
-        splits = request.possible(validation_splits(whole))
-        plan, scores = self._tune(whole, splits, request)
-        held = [HeldOut(*pair) for pair in zip(splits, scores, strict=True)]
-        space, temperature = calibrate(plan.space(whole), whole, held)
+        # On thousands of small products, NumPy's and SciPy's thread pools only get in each other's way.
+        with threadpool_limits(1, user_api="blas"):
+            splits = request.possible(validation_splits(whole))
+            plan, scores = self._tune(whole, splits, request)
+            held = [HeldOut(*pair) for pair in zip(splits, scores, strict=True)]
+            space, temperature = calibrate(plan.space(whole), whole, held)
         names = tuple(map(str, self.attributes.index))
         self.ranker_ = Ranker(
             space,
