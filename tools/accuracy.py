@@ -1,18 +1,20 @@
 """The accuracy and calibration figures of docs/decoder.md, on the folder named by BCI_ZS_DATA.
 
-    python tools/accuracy.py [unseen] [eeg] [calibration] [decisions]
+    python tools/accuracy.py [unseen] [mixed] [eeg] [calibration] [decisions] [actions]
 
-With no argument it runs all four. Every decoder is tuned inside its own training trials. Only the paper's
-decoder gets hindsight: its penalty is the best of five on the test folds.
+With no argument it runs all but `actions`, which needs the embed extra. Every decoder is tuned inside its own
+training trials. Only the paper's gets hindsight: its penalty is the best of five on the test folds.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +22,14 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from bci_zs import ZeroShotDecoder, read_attributes
+from bci_zs.models.folds import block_folds, class_folds
 from bci_zs.models.metrics import rank_accuracy, softmax
 from bci_zs.models.ranker import Ranker
 from bci_zs.models.ridge import PENALTIES
 from bci_zs.settings import EpochSettings, Settings
 from bci_zs.simulation import PAPER_CLASSES
 from calibration.accuracy import Scored
+from calibration.embedding import SentenceModel
 from calibration.extraction import recording_trials
 from calibration.loading import load_trials
 from calibration.practice import simulated_recording
@@ -48,12 +52,23 @@ THRESHOLD = 0.9
 def load(name: str) -> tuple[Trials, pd.DataFrame]:
     if name == "simulated":
         return simulate(PAPER_CLASSES, blocks=6, session=0), read_attributes()
+    if name == "noise":
+        trials, table = load("mitchell-p2")
+        noise = np.random.default_rng(0).standard_normal(trials.features.shape, np.float32)
+        return Trials(noise, trials.labels, trials.blocks), table
     if name == "ssvep":
         return load_trials(SSVEP, read_attributes(FLICKER), Settings(epoch=EpochSettings(stop_s=1.2)))
+    if name.startswith("actions-"):
+        trials, table = action_trials()
+        return subset(trials, trials.blocks == int(name.removeprefix("actions-"))), table
     if name == "muse":
         return load_trials(MUSE, None, Settings())
     table = read_attributes(DATA / "attributes" / ("sounds.csv" if name == "ecog-sounds" else "intel218.csv"))
     return load_trials([DATA / "trials" / f"{name}.npz"], table, Settings())
+
+
+def subset(trials: Trials, kept: np.ndarray) -> Trials:
+    return Trials(trials.features[kept], trials.labels[kept], trials.blocks[kept])
 
 
 def simulate(classes: Sequence[str], blocks: int, session: int) -> Trials:
@@ -87,20 +102,59 @@ def accuracy(folds: Sequence[Scored]) -> float:
     return float(np.concatenate([rank_accuracy(fold.scores, fold.truth) for fold in folds]).mean())
 
 
-def unseen() -> None:
-    rows = {}
-    for name in [*TABLES, "simulated"]:
-        paper = max(
-            accuracy(
-                held_out(name, "unseen", method="decoding", selector="all", features="bands", penalty=penalty)
-            )
-            for penalty in PENALTIES["decoding"].tolist()
-        )
-        rows[name] = {"paper": paper, "default": accuracy(held_out(name, "unseen"))}
+def against_the_paper(names: Sequence[str]) -> pd.DataFrame:
+    paper = {"method": "decoding", "selector": "all", "features": "bands"}
+    rows = {
+        name: {
+            "paper": max(
+                accuracy(held_out(name, "unseen", **paper, penalty=penalty))
+                for penalty in PENALTIES["decoding"]
+            ),
+            "default": accuracy(held_out(name, "unseen")),
+        }
+        for name in names
+    }
     table = pd.DataFrame(rows).T
-    table.loc["mean of the real sets"] = table.loc[TABLES].mean()
-    table["error ratio"] = (100 - table["default"]) / (100 - table["paper"])
-    print("Unseen rank accuracy, chance 50", table.round(2), sep="\n")
+    table.loc["mean"] = table.mean()
+    return table.assign(error_ratio=(100 - table["default"]) / (100 - table["paper"])).round(2)
+
+
+def unseen() -> None:
+    print("Unseen rank accuracy, chance 50", against_the_paper(TABLES), sep="\n")
+    print(against_the_paper(["simulated"]).drop("mean"))
+
+
+def actions() -> None:
+    print(
+        "Unseen actions, within each participant",
+        against_the_paper([f"actions-{number}" for number in range(13)]),
+        sep="\n",
+    )
+
+
+@cache
+def action_trials() -> tuple[Trials, pd.DataFrame]:
+    """Participants are blocks. The attributes are embeddings of the actions' names."""
+    trials, _ = load_trials([DATA / "trials" / "tarhan-actions.npz"], None, Settings())
+    names = np.unique(trials.labels)
+    phrases = [re.sub("(?<=[a-z])(?=[A-Z])", " ", name.rstrip("1")).lower() for name in names]
+    return trials, pd.DataFrame(SentenceModel("Xenova/all-MiniLM-L6-v2").embed(phrases), index=names)
+
+
+def mixed() -> None:
+    """Each fold holds out some classes and one block, and ranks that block among all 60 classes."""
+    rows = []
+    for name in ("noise", "mitchell-p1", "mitchell-p2"):
+        trials = load(name)[0]
+        names, truth = np.unique(trials.labels, return_inverse=True)
+        for new, block in product(class_folds(truth, 3), block_folds(trials.blocks)):
+            ranker = among(fit(name, np.flatnonzero(~new & ~block)), names.tolist())
+            for kind, test in {"trained": block & ~new, "unseen": block & new}.items():
+                rows.append(
+                    (name, kind, rank_accuracy(ranker.scores(trials.features[test]), truth[test]).mean())
+                )
+    table = pd.DataFrame(rows, columns=["data", "class", "accuracy"]).pivot_table("accuracy", "data", "class")
+    print("Rank accuracy in one list of trained and unseen classes", table.round(1), sep="\n")
 
 
 def replay_each_run(runs: Sequence[Path], *options: object) -> list[list[dict]]:
@@ -183,9 +237,8 @@ def decisions() -> None:
                 outcomes = decide(ranker, trials, fold.candidates.tolist(), size, targets=100)
                 results.setdefault((name, "unseen", size), []).extend(outcomes)
         early = trials.blocks < 3
-        late = Trials(trials.features[~early], trials.labels[~early], trials.blocks[~early])
         ranker = fit(name, np.flatnonzero(early))
-        results[name, "seen", 4] = decide(ranker, late, ranker.trained, 4, targets=500)
+        results[name, "seen", 4] = decide(ranker, subset(trials, ~early), ranker.trained, 4, targets=500)
     rows = {
         key: {"decided": pd.notna(each).mean(), "right": pd.Series(each).mean()}
         for key, each in results.items()
@@ -194,7 +247,7 @@ def decisions() -> None:
 
 
 if __name__ == "__main__":
-    parts = {"unseen": unseen, "eeg": eeg, "calibration": calibration, "decisions": decisions}
+    parts = {"unseen": unseen, "mixed": mixed, "eeg": eeg, "calibration": calibration, "decisions": decisions}
     for part in sys.argv[1:] or parts:
-        parts[part]()
+        (parts | {"actions": actions})[part]()
         print(flush=True)
