@@ -132,7 +132,9 @@ def _tune_part(whole: Split, judge: Judge, kind: str, request: Request) -> tuple
             for sharpness in SHARPNESSES:
                 for shrinkage, result in zip(SHRINKAGES, noise.products(sharpness, SHRINKAGES), strict=True):
                     products[Part(view, sharpness, shrinkage)].append(result)
-    part = best(judge.splits, {part: judge.merits(each) for part, each in products.items()}, doubt=1)
+    # A small fold may not give every parcellation.
+    complete = {part: each for part, each in products.items() if len(each) == len(judge.splits)}
+    part = best(judge.splits, {part: judge.merits(each) for part, each in complete.items()}, doubt=1)
     return part, products[part]
 
 

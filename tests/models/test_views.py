@@ -61,6 +61,13 @@ def test_parcels_are_chosen_where_signal_is_faint_and_wide():
     assert decoder.score(X[120:], labels[120:]) > 0.8
 
 
+def test_parcels_that_only_some_folds_can_cut_are_passed_over():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 3)))
+    X = np.random.default_rng(1).normal(size=(12, 72))
+    decoder = ZeroShotDecoder(table, layout=Layout(voxels=np.argwhere(np.ones((9, 8, 1)))))
+    assert decoder.fit(X, np.arange(12) % 6, np.arange(12) // 6).decision_function(X).shape == (12, 6)
+
+
 def test_fronts_equal_numpy():
     rng = np.random.default_rng(0)
     X = rng.gamma(2, size=(5, 40)).astype(np.float32)
