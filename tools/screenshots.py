@@ -22,7 +22,7 @@ from calibration.gui.order import Step
 from calibration.gui.window import CalibrationWindow
 
 PATIENCE_S = 400
-COLOURS = 96  # keeps the files small
+COLOURS = 255  # keeps the files small
 
 
 def walk_through(window: CalibrationWindow, out: Path) -> None:
@@ -39,7 +39,7 @@ def walk_through(window: CalibrationWindow, out: Path) -> None:
         QTest.qWait(100)
         window.grab().save(str(path := out / f"{name}.png"))
         with Image.open(path) as picture:
-            picture.convert("RGB").quantize(COLOURS, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+            picture.convert("RGB").quantize(COLOURS).save(path, optimize=True)
         print(path)
 
     flow.connect(None)

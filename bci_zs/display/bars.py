@@ -12,7 +12,7 @@ from bci_zs.display.state import Bar
 LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextSingleLine
 GAP = 8
 LOWEST_ROW, HIGHEST_ROW = 19, 56
-VALUE_WIDTH, TAG_WIDTH, MARK_WIDTH = 44, 52, 52
+VALUE_WIDTH, TAG_WIDTH, MARK_WIDTH = 48, 52, 52
 
 
 class Bars(QWidget):

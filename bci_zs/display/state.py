@@ -119,7 +119,7 @@ class LiveState:
         bars = []
         for name, probability in zip(ranking["classes"], ranking["probabilities"], strict=True):
             unseen = name not in self.setup.trained
-            text = f"{probability:.0%}" if probability >= 0.005 else "<1%"
+            text = f"{probability:.{int(probability < 0.1)}%}" if probability >= 0.001 else "<0.1%"
             bars.append(Bar(name, probability, text, unseen, "unseen" * unseen, name == ranking["label"]))
         return bars
 

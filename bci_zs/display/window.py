@@ -15,7 +15,7 @@ from bci_zs.display.state import LiveState
 from bci_zs.display.theme import application
 from bci_zs.online.messages import Stop
 
-FRAME_MS = 33
+FRAME_MS = 30
 MESSAGES_PER_FRAME = 1000
 
 

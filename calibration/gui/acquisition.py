@@ -160,6 +160,7 @@ class Acquisition:
         )
         list(rehearsal.push(np.zeros((2, len(signal.channels))), np.arange(2) / signal.rate_hz))
         self._start(plan.markers if plan.outside else None, command.path)
+        self._plan = self._plan.changed(settings=plan.settings)
         self._epochs, self._vocabulary, self._strays = epochs, vocabulary, 0
         self._task.callback(lambda: self._report(epochs.finish()))
 

@@ -61,9 +61,14 @@ class Choices:
         self._keep(self.plan.with_setting("markers", **changes))
 
     @intent
+    def edit_epoch(self, key: str, seconds: float) -> None:
+        settings = load_settings(None, [f"epoch.{key}={seconds}"], self.plan.settings)
+        self._keep(self.plan.changed(settings=settings))
+
+    @intent
     def edit_protocol(self, **changes: Any) -> None:
         protocol = self.plan.protocol.edited(**changes)
-        if self.plan.under_way and not self.plan.outside and protocol.shown != self.plan.protocol.shown:
+        if self.plan.done and not self.plan.outside and protocol.shown != self.plan.protocol.shown:
             raise InputError("That class is being shown in this calibration, so it cannot be kept unseen.")
         self._keep(self.plan.changed(protocol=protocol))
 

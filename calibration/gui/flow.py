@@ -163,7 +163,7 @@ class Flow(Choices):
             protocol = self.plan.protocol
             self._find_pictures(protocol.shown)
             presentation = Presentation(protocol, protocol.shown, protocol.trials, self.plan.done)
-        self.link.start(Record(self.plan, new_recording_path(self.folder)), presentation)
+        self.link.start(Record(self.plan, new_recording_path(self.folder)), presentation, self.plan.tail_s)
         self.step = Step.RECORD
 
     @intent
@@ -228,7 +228,7 @@ class Flow(Choices):
             raise InputError("Cued trials need at least two unseen classes. Tick them in step 3.")
         self._find_pictures(cued)
         task = Decode(trained.path, new_recording_path(self.folder), markers, cued)
-        self.link.start(task, None if outside else Presentation(self.plan.protocol, cued))
+        self.link.start(task, None if outside else Presentation(self.plan.protocol, cued), self.plan.tail_s)
         self.step = Step.LIVE
 
     def change_candidates(self, change: Intent) -> None:
@@ -273,8 +273,9 @@ class Flow(Choices):
             case Captured(label, problem):
                 if self.plan.outside:
                     self._count_trial(label)
-                if problem:
-                    self.log.lost, self.problem = self.log.lost + 1, f"A trial was lost: {problem}."
+                self.log.lost += bool(problem)
+                if problem and link.phase is Phase.RUNNING:
+                    self.problem = f"A trial was lost: {problem}."
                 self.learning.block_ended(self.plan.blocks_done, self.plan.done)
             case Strays(texts):
                 self.log.strays = texts

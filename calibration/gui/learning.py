@@ -36,12 +36,12 @@ class Learning:
             if time.monotonic() > self._due:
                 self._worker, self._due = Worker(jobs.validate, plan, *self._wanted), math.inf
             return None
-        for message in self._worker.messages():
-            if isinstance(message, Failure):
-                return f"The accuracy so far could not be worked out. {message.text}"
-            self.curve += (message,)
-        if self._worker.ended:
+        if (result := next(self._worker.messages(), None)) is not None:
+            self._worker.stop(wait_s=0)
             self._worker = None
+            if isinstance(result, Failure):
+                return f"The accuracy so far could not be worked out. {result.text}"
+            self.curve += (result,)
         return None
 
     def cancel(self) -> None:

@@ -43,7 +43,7 @@ class Link:
         self.watch = LiveState()  # gets the session's messages; the same as `live` while decoding
         self.decoding = False  # of the current task, or of the last
         self.presentation: Presentation | None = None
-        self._tail_s = plan.tail_s
+        self._tail_s = 0.0  # how long the task goes on after it is told to stop
         self._rest_at: float | None = None
 
     @property
@@ -60,7 +60,8 @@ class Link:
             return "No samples are arriving from the amplifier."
         return None if status["recording"] or self.decoding else "The recording cannot be written."
 
-    def start(self, task: Record | Decode, presentation: Presentation | None) -> None:
+    def start(self, task: Record | Decode, presentation: Presentation | None, tail_s: float) -> None:
+        self._tail_s = tail_s
         self.phase, self.presentation, self.decoding = Phase.STARTING, presentation, isinstance(task, Decode)
         self.worker.send(task)
 

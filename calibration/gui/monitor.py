@@ -13,7 +13,7 @@ from calibration.gui.plan import Plan
 from calibration.gui.worker import Line
 from calibration.screening import guess_groups, screen
 
-SWEEP_S = 0.025
+SWEEP_S = 0.015
 JUDGED_S = 5  # quality and the spectrum are of this many of the latest seconds
 SCREENED_SAMPLES = 2048  # of each second
 

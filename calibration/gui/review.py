@@ -62,7 +62,7 @@ class Review:
         if self.progress:
             return f"{self.progress.stage}…" + " The model is saved already." * bool(self.trained)
         if self.trained is None:
-            return "No model was trained."
+            return "No model was trained. The attribute table, marker codes and epoch are in step 3."
         return f"Saved as {self.copy or self.trained.path}, with its settings beside it."
 
     def score_text(self, measure: str) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from calibration.gui.flow import Flow
+from calibration.gui.link import Phase
 
 GREY = QColor(96, 96, 96)
 CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -39,7 +40,8 @@ class Stage(QWidget):
         presentation = self.flow.presentation
         frame: tuple[str | None, str] = (None, "+")
         if presentation and not presentation.finished:
-            frame = presentation.stimulus, "Paused" if presentation.paused else "+"
+            waiting = "Get ready" if self.flow.phase is Phase.STARTING else "Paused"
+            frame = presentation.stimulus, waiting if presentation.paused else "+"
         if frame != self.frame:
             self.frame = frame
             self.repaint()
@@ -65,7 +67,7 @@ class Stage(QWidget):
             if self.flow.plan.protocol.patch:
                 side = round(PATCH * height)
                 painter.fillRect(0, height - side, side, side, "white" if stimulus else "black")
-            if self.isWindow() and note == "Paused" and not stimulus:
+            if self.isWindow() and note != "+" and not stimulus:
                 painter.setFont(self.font())
                 painter.drawText(QRect(0, height - 60, self.width(), 40), CENTRED, KEYS)
 

@@ -13,7 +13,7 @@ def test_bars_mark_unseen_classes_and_the_truth(setup, ranking):
     assert [(bar.name, bar.text, bar.tag, bar.marked) for bar in bars] == [
         ("hammer", "70%", "unseen", False),
         ("<b>saw</b>", "30%", "unseen", False),
-        ("cat", "<1%", "", True),
+        ("cat", "0.1%", "", True),
     ]
 
 

@@ -19,7 +19,7 @@ class Page(QWidget):
         return ""
 
     def refresh(self) -> None:
-        """Called thirty times a second while the page shows."""
+        """Called for each frame while the page shows."""
 
     def way_on(self) -> tuple[str, str | None]:
         """The main button's text, and why it cannot be pressed now."""

@@ -1,7 +1,9 @@
 """Step 3: the classes, how they are shown, and where markers come from."""
 
+from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDoubleSpinBox, QFileDialog
 
@@ -43,17 +45,24 @@ class ProtocolPage(Page):
         self.trigger = choice(lambda name: flow.edit_marker_settings(channel=name))
         self.codes = choice(self._choose_codes)
         self.photodiode = choice(lambda name: flow.edit_marker_settings(photodiode=name))
+        self.epoch = {key: _seconds(-10) for key in ("start_s", "stop_s")}
         self.markers = form(
             ("Attribute &table", self.table), ("Sti&muli", self.source), ("Trigger channel", self.trigger),
             ("Marker codes", self.codes), ("Photodiode", self.photodiode),
+            ("&Epoch, from", self.epoch["start_s"]), ("Epoch, to", self.epoch["stop_s"]),
         )  # fmt: skip
         self.pictures = choice(self._choose_pictures)
         self.screens = choice(lambda number: setattr(self, "chosen_screen", number))
         self.patch = QCheckBox("&Photodiode patch, bottom left")
         self.patch.clicked.connect(lambda patch: flow.edit_protocol(patch=patch))
-        self.numbers = {key: self._number(key) for key in TIMING}
+        self.numbers = {key: _seconds(0.05) for key in TIMING if key != "blocks"}
+        self.numbers["blocks"] = QDoubleSpinBox(decimals=0, minimum=1, maximum=99)
+        for boxes, edit in ((self.numbers, self._edit_timing), (self.epoch, self._edit_epoch)):
+            for key, box in boxes.items():
+                box.setKeyboardTracking(False)
+                box.valueChanged.connect(partial(edit, key))
         self.total, self.sum = label(style="figure"), label(style="muted", wrap=True)
-        fields = [(TIMING[key], box) for key, box in self.numbers.items()]
+        fields = [(name, self.numbers[key]) for key, name in TIMING.items()]
         self.presentation = card(
             "Presentation",
             form(("Sho&w", self.pictures), ("&Screen", self.screens), ("", self.patch), *fields),
@@ -74,8 +83,8 @@ class ProtocolPage(Page):
         self.refresh()
 
     def lead(self) -> str:
-        if self.flow.plan.under_way:
-            return "Recording has begun, so the table, the markers and the classes to show are fixed."
+        if self.flow.plan.done:
+            return "Recording has begun, so the table, the stimuli and the classes to show are fixed."
         if self.flow.plan.outside:
             return "Each trial needs a marker that names a class in the attribute table."
         timing = "Practice shortens" if self.flow.plan.practice else "The default is"
@@ -103,9 +112,10 @@ class ProtocolPage(Page):
         }
         offer(self.screens, screens | {0: "Only the small preview"}, self.screen_number())
         self._offer_files(plan)
-        for widget in (self.table, self.source, self.trigger, self.codes, self.photodiode, self.shown_card):
-            widget.setEnabled(not (plan.under_way or flow.busy))
-        self.presentation.setEnabled(not flow.busy)
+        for fixed in (self.table, self.source, self.shown_card):
+            fixed.setEnabled(not (plan.done or flow.busy))
+        for widget in (self.trigger, self.codes, self.photodiode, self.presentation, *self.epoch.values()):
+            widget.setEnabled(not flow.busy)
         if plan is not self.plan:
             self.plan = plan
             self._show_markers(plan)
@@ -137,9 +147,9 @@ class ProtocolPage(Page):
     def _show_protocol(self, plan: Plan) -> None:
         protocol = plan.protocol
         for key, box in self.numbers.items():
-            box.blockSignals(True)
-            box.setValue(getattr(protocol, key))
-            box.blockSignals(False)
+            _set(box, getattr(protocol, key))
+        for key, box in self.epoch.items():
+            _set(box, getattr(plan.settings.epoch, key))
         self.patch.setChecked(protocol.patch)
         self.total.setText(duration_text(protocol.trials * protocol.trial_s))
         self.sum.setText(
@@ -154,16 +164,12 @@ class ProtocolPage(Page):
         self.plan = None  # so that a tick that is refused is taken back
         self.flow.edit_protocol(unseen=self.unseen.ticked())
 
-    def _number(self, key: str) -> QDoubleSpinBox:
-        box = QDoubleSpinBox(decimals=0, minimum=1, maximum=99)
-        box.setKeyboardTracking(False)
-        if key != "blocks":
-            box.setDecimals(2)
-            box.setMinimum(0.05)
-            box.setSingleStep(0.1)
-            box.setSuffix(" s")
-        box.valueChanged.connect(lambda value: self.flow.edit_protocol(**{key: value}))
-        return box
+    def _edit_epoch(self, key: str, seconds: float) -> None:
+        self.plan = None  # likewise
+        self.flow.edit_epoch(key, seconds)
+
+    def _edit_timing(self, key: str, value: float) -> None:
+        self.flow.edit_protocol(**{key: value})
 
     def _buttons(self, key: str) -> QBoxLayout:
         def tick_the_rest() -> None:
@@ -196,3 +202,12 @@ class ProtocolPage(Page):
             self.flow.choose_pictures(None)
         elif option == BROWSE and (folder := QFileDialog.getExistingDirectory(self, "Folder of pictures")):
             self.flow.choose_pictures(Path(folder))
+
+
+def _seconds(lowest: float) -> QDoubleSpinBox:
+    return QDoubleSpinBox(decimals=2, minimum=lowest, maximum=30, singleStep=0.1, suffix=" s")
+
+
+def _set(box: QDoubleSpinBox, value: float) -> None:
+    with QSignalBlocker(box):
+        box.setValue(value)

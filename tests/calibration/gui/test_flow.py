@@ -50,6 +50,8 @@ def test_steps_and_bad_input_are_refused_with_a_reason(start_flow, tmp_path):
     flow.choose_table(tmp_path / "absent.csv")
     assert "absent.csv" in flow.problem
     assert len(flow.classes) == 32
+    flow.edit_epoch("stop_s", 0.1)
+    assert "at least 0.05 s after" in flow.problem
     flow.choose_pictures(tmp_path)
     assert "no picture of" in flow.problem
 

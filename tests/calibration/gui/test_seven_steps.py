@@ -107,7 +107,7 @@ def record(operator):
     assert not participant.isVisible()
 
     signal, markers, _ = pyxdf.load_xdf(flow.plan.recordings[0], dejitter_timestamps=False)[0]
-    assert np.diff(signal["time_stamps"]).max() < 0.0015
+    assert len(signal["time_stamps"]) == pytest.approx(1 + 1000 * np.ptp(signal["time_stamps"]), abs=5)
     names = [cue(flow.plan.protocol, flow.plan.protocol.shown, trial).name for trial in range(48)]
     assert [text for [text] in markers["time_series"]] == [*names[:marked], "bad", *names[marked:]]
     assert (
@@ -137,6 +137,7 @@ def train(operator, copy):
 
 def test_from_amplifier_to_unseen_classes_ranked_above_chance(operator, tmp_path):
     flow = operator.flow
+    assert (flow.plan.protocol.blocks, flow.plan.protocol.trial_s) == (6, 5)
     connect_and_check(operator)
     plan(operator)
     record(operator)
