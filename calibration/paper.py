@@ -16,7 +16,7 @@ from calibration.trials import Trials
 SELECTOR = "attribute-correlation"
 N_FEATURES = 100
 PENALTY = 300.0
-INFLATION = 3.0  # of the variance: these folds share nearly all their trials, and doubling covers too seldom
+INFLATION = 4.0  # of the variance: these folds share nearly all their trials, and less covers too seldom
 MIN_CLASSES = 4  # with one left out, three are the fewest that give a correlation
 
 

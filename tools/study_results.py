@@ -1,4 +1,4 @@
-"""Print the tables of docs/evaluation.md: the study on real and simulated data, or `evaluate` on the real.
+"""Print the results table of docs/study.md, or with --evaluate that of docs/evaluation.md.
 
     python tools/study_results.py [--evaluate]
 

@@ -21,7 +21,7 @@ def methods_paragraph(evaluation: Evaluation) -> str:
     sentences.append(
         "Rank accuracy is 100 (K − rank) / (K − 1) among K candidates, averaged within, then over, classes. "
         f"Intervals are Wilson intervals from the variance between {'classes' if enough else 'trials'}, "
-        f"doubled{' (tripled when leaving one class out)' * ('paper' in evaluation.accuracies)} "
+        f"doubled{' (quadrupled when leaving one class out)' * ('paper' in evaluation.accuracies)} "
         "because folds share training data."
     )
     if evaluation.p_values:

@@ -1,5 +1,6 @@
 """The report of `compare`: the paper's figures, for the user's own data."""
 
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from calibration.report.places import place_parts
 from calibration.study import Study
 from calibration.sweep import PENALTIES, Sweep
 
-COLOUR = dict(zip(SELECTORS, COLOURS, strict=False))
-MARKER = dict(zip(SELECTORS, "os*D^", strict=False))
+COLOUR = dict(zip(SELECTORS, cycle(COLOURS)))
+MARKER = dict(zip(SELECTORS, cycle("os*D^vP")))
 ACCURACY = "Rank accuracy"
 
 
