@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+LONGEST_NAME = 100
+
 
 class InputError(ValueError):
     """Bad input. The message says what was found and what to do, and is shown with no traceback."""
@@ -9,6 +11,6 @@ class InputError(ValueError):
 
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Names joined for a message, with a count in place of a long tail."""
-    texts = [str(name) for name in names]
+    texts = [text if len(text) <= LONGEST_NAME else f"{text[:LONGEST_NAME]}..." for text in map(str, names)]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest if texts else "none"

@@ -8,7 +8,11 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, so that loops vectorise. NaN and Inf keep their meaning.
-OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz", "arcp"},
+}
 
 
 def kernel(function: Function) -> Function:

@@ -84,3 +84,6 @@ class Settings(Section):
     decoder: DecoderSettings = DecoderSettings()
     decision: DecisionSettings = DecisionSettings()
     fmri: FmriSettings = FmriSettings()
+
+    def with_unit(self, unit: str | None) -> Self:
+        return self.model_copy(update={"signal": self.signal.model_copy(update={"unit": unit})})

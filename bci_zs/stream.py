@@ -24,6 +24,10 @@ class Signal:
     rate_hz: float  # nominal
     channels: tuple[Channel, ...]
 
+    @property
+    def labelled(self) -> bool:
+        return any(channel.name for channel in self.channels)
+
 
 class Chunk(NamedTuple):
     samples: np.ndarray  # (samples, channels)

@@ -23,6 +23,7 @@ _OTHER_TYPES = {"eog": "eog", "heog": "eog", "veog": "eog", "ecg": "ecg", "ekg":
 _OTHER_TYPES |= dict.fromkeys(_MISC_WORDS, "misc")
 _ALSO_ELECTRODES = {"ref", "acc", "pd", "temp", "sti", "adc", "dac", "eda"}  # as in "Fp1-Ref" or "ACC3"
 _BODY_LABEL = re.compile("[hvlr]?(eog|ecg|ekg|emg)[a-z]{0,2}")
+_NUMBER = re.compile(r"-?[\d.]+")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -61,9 +62,14 @@ def value_text(value: Any) -> str:
 
 
 def marker_texts(sample: Iterable[object]) -> list[str]:
-    """The markers in one sample of a marker stream: one per channel, without blanks, NaN or repeats."""
-    texts = (value_text(value) for value in sample if value == value)
-    return list(dict.fromkeys(text for text in texts if text))
+    """The markers in one sample of a marker stream, without blanks, NaN or repeats.
+
+    A number that follows a marker is a trial count or a time, and must not be taken for a code.
+    """
+    texts = [text for value in sample if value == value and (text := value_text(value))]
+    first = next((place for place, text in enumerate(texts) if text != "0"), 0)
+    words = (text for text in texts[first + 1 :] if not _NUMBER.fullmatch(text))
+    return list(dict.fromkeys([*texts[first : first + 1], *words]))
 
 
 def check_channel_count(source: object, count: int) -> None:

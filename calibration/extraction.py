@@ -14,7 +14,7 @@ from bci_zs.io.recording import Recording
 from bci_zs.online.channels import match_channels
 from bci_zs.online.epochs import Epoch, Epochs
 from bci_zs.online.inputs import Montage
-from bci_zs.online.quality import Quality
+from bci_zs.online.quality import OTHER_UNITS_RATIO, Quality, channel_levels
 from bci_zs.online.vocabulary import Vocabulary
 from bci_zs.settings import Settings
 from bci_zs.stream import Marker
@@ -42,6 +42,7 @@ def recording_trials(
     check_markers(len(cuts) + rejected.total(), ignored, classes)
     if not cuts:
         raise InputError(" ".join([f"No trial is usable. Rejected: {_counted(rejected)}.", *notes]))
+    _check_scales(recordings, cuts)
     montage, kept, unreliable = drop_unreliable(montage, [cut.rows for cut in cuts], settings)
     left_out |= unreliable
 
@@ -88,14 +89,29 @@ def _cut_epochs(
         found = [
             Epoch(trial, rows if rows is None else rows.copy()) for trial, rows in _feed(epochs, recording)
         ]
-        for trial, rows in found:
+        for place, (trial, rows) in enumerate(found):
             if trial.number in epochs.retracted:
                 rejected["marked bad"] += 1
+            elif any(trial.repeats(other) for other, _ in found[max(0, place - 4) : place]):
+                rejected["marked twice"] += 1  # it would be tested on itself
             elif rows is None or trial.label is None:
                 rejected[trial.problem or "its class is unknown"] += 1
             else:
                 cuts.append(Cut(file, trial.label, rows))
     return cuts, rejected
+
+
+def _check_scales(recordings: Sequence[Recording], cuts: Sequence[Cut]) -> None:
+    """A file in other units than the rest would otherwise be dropped as one long artefact."""
+    files = np.array([cut.file for cut in cuts])
+    sizes = np.array([np.median(np.nan_to_num(channel_levels(cut.rows)[0])) for cut in cuts], float)
+    usual = {file: size for file in np.unique(files) if (size := np.median(sizes[files == file]))}
+    if usual and (ratio := max(usual.values()) / min(usual.values())) > OTHER_UNITS_RATIO:
+        by_size = [recordings[file].signal.name for file in sorted(usual, key=usual.__getitem__)]
+        raise InputError(
+            f"{by_size[-1]} is about {ratio:.1g} times the size of {by_size[0]}, so their units differ. "
+            "Declare the true units in the files, or train on one kind."
+        )
 
 
 def _feed(epochs: Epochs, recording: Recording) -> Iterator[Epoch]:

@@ -88,7 +88,7 @@ class _Survey:
         clock = SampleClock(self._rate_hz, 4 * STEP_S + 16 / self._rate_hz, settings.rejection.gap_s)
         step = int(STEP_S * self._rate_hz) + 1
         for samples, stamps in (item for item in recording.stream() if isinstance(item, Chunk)):
-            self.codes += [str(code) for _, code in pulses.push(samples)]
+            self.codes += [marker.text for _, marker in pulses.push(samples, stamps)]
             self._blank += int((~np.isfinite(samples)).any(axis=1).sum())
             self._earliest, self._latest = min(self._earliest, stamps.min()), max(self._latest, stamps.max())
             self._first, self._last = self._first if clock.count else stamps[0], stamps[-1]

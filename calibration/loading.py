@@ -1,6 +1,7 @@
 """From the DATA that a user names to trials: recordings, fMRI or trial tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from bci_zs.errors import InputError, listing
 from bci_zs.io.data_kind import data_kind
 from bci_zs.io.readers import open_recording
+from bci_zs.io.recording import Recording
 from bci_zs.io.trial_table import read_trial_table
 from bci_zs.layout import Layout
 from bci_zs.online.vocabulary import TRIAL, Vocabulary
@@ -33,13 +35,19 @@ def load_trials(
     elif kind == "table":
         trials = _table_trials(paths, attributes, settings)
     else:
-        trials = recording_trials([open_recording(path, settings) for path in paths], attributes, settings)
+        trials = recording_trials([_open_named(path, settings) for path in paths], attributes, settings)
     return trials, identity_table(trials.labels) if attributes is None else attributes
 
 
 def identity_table(labels: np.ndarray) -> pd.DataFrame:
     classes = np.unique(labels).tolist()
     return pd.DataFrame(np.eye(len(classes)), index=classes, columns=classes)
+
+
+def _open_named(path: Path, settings: Settings) -> Recording:
+    """Messages name the file, since the streams in several files often share a name."""
+    recording = open_recording(path, settings)
+    return replace(recording, signal=replace(recording.signal, name=Path(path).name))
 
 
 def _table_trials(paths: Sequence[Path], attributes: pd.DataFrame | None, settings: Settings) -> Trials:

@@ -11,6 +11,7 @@ from bci_zs.online.vocabulary import BAD, TRIAL
 from bci_zs.settings import Settings
 from bci_zs.stream import Chunk
 
+ODDBALL = "target"  # the default decision marker, but also the usual name of a P300 class
 HOUSEKEEPING = ("bad_", "bad ", "edge", "boundary", "new segment")  # what recording programs write themselves
 
 
@@ -20,7 +21,7 @@ def marked_classes(recordings: Sequence[Recording], settings: Settings) -> list[
         text for recording in recordings for text in _marker_texts(recording, settings)
     ]
     spellings = {_key(text): text.strip() for text in reversed(texts)}
-    reserved = {"", TRIAL, BAD, name_key(settings.decision.marker)}
+    reserved = {"", TRIAL, BAD, name_key(settings.decision.marker)} - {ODDBALL}
     return sorted(
         spellings[key]
         for key, count in Counter(map(_key, texts)).items()
@@ -58,5 +59,5 @@ def _marker_texts(recording: Recording, settings: Settings) -> list[str]:
     pulses = Pulses(recording.signal, settings.markers, ())
     if pulses.columns:
         chunks = (item for item in recording.stream() if isinstance(item, Chunk))
-        texts += [str(code) for chunk in chunks for _, code in pulses.push(chunk.samples)]
+        texts += [marker.text for chunk in chunks for _, marker in pulses.push(*chunk)]
     return texts

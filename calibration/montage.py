@@ -12,7 +12,7 @@ from bci_zs.online.channels import channel_names, check_limits, find_channels
 from bci_zs.online.inputs import Montage
 from bci_zs.online.quality import Quality, channel_levels
 from bci_zs.settings import Settings
-from calibration.screening import guess_groups, screen
+from calibration.screening import guess_groups, pulsing_channels, screen
 
 PIECES = 15  # seconds of each recording that screening looks at
 UNRELIABLE_SHARE = 0.2  # a channel that is unusable in more of the trials than this is left out of all
@@ -25,9 +25,10 @@ def choose_montage(recordings: Sequence[Recording], settings: Settings) -> tuple
     faults: dict[str, str] = {}
     for recording in recordings:
         check_limits(recording.signal.name, recording.signal.rate_hz, len(recording.signal.channels))
-        own_names = channel_names(recording.signal)
+        by_position = not (signal.labelled and recording.signal.labelled)
+        own_names = names if by_position else channel_names(recording.signal)
         found = screen(recording.signal, sample_pieces(recording))
-        faults |= {name_key(own_names[column]): reason for column, reason in found.items()}
+        faults |= {name_key(name): found[column] for column, name in enumerate(own_names) if column in found}
     reasons = [faults.get(name_key(name)) for name in names]
     sources = [name for name in (settings.markers.channel, settings.markers.photodiode) if name]
     for setting, chosen, reason in (
@@ -52,7 +53,9 @@ def choose_montage(recordings: Sequence[Recording], settings: Settings) -> tuple
     columns = np.array([column for column in np.argsort(numbers, kind="stable") if not reasons[column]])
     labels = tuple(channel.name for channel in signal.channels)
     numbers = np.unique(numbers[columns], return_inverse=True)[1]
-    return Montage(signal.rate_hz, labels, columns, numbers, np.ones((2, len(columns)))), left_out
+    declared = sorted({channel.unit for recording in recordings for channel in recording.signal.channels})
+    units = tuple((unit, settings.signal.unit) for unit in declared) if settings.signal.unit else ()
+    return Montage(signal.rate_hz, labels, columns, numbers, np.ones((2, len(columns))), units), left_out
 
 
 def sample_pieces(recording: Recording) -> list[np.ndarray]:
@@ -65,7 +68,7 @@ def sample_pieces(recording: Recording) -> list[np.ndarray]:
 def drop_unreliable(
     montage: Montage, epochs: Sequence[np.ndarray], settings: Settings
 ) -> tuple[Montage, np.ndarray, dict[str, str]]:
-    """Learn each channel's usual levels from the epochs, and drop the channels that often leave them.
+    """Learn the channels' usual levels from the epochs, and drop those that often leave them, or pulse.
 
     Gives the new montage, which of the old one's channels it keeps, and why the others went.
     """
@@ -77,12 +80,13 @@ def drop_unreliable(
         if 2 * quality.n_unusable <= len(failures):  # otherwise the trial is at fault
             failures += ~quality.usable
     shares = failures / len(epochs)
+    pulsing = pulsing_channels(epochs)
     forced = np.isin(list(map(name_key, montage.names)), list(map(name_key, settings.channels.keep)))
-    kept = (shares <= UNRELIABLE_SHARE) | forced
+    kept = ((shares <= UNRELIABLE_SHARE) & ~pulsing) | forced
     kept |= not kept.any()
     reasons = {
-        name: f"unusable in {share:.0%} of the trials"
-        for name, share, keep in zip(montage.names, shares, kept, strict=True)
+        name: "a trigger or a photodiode" if pulses else f"unusable in {share:.0%} of the trials"
+        for name, share, pulses, keep in zip(montage.names, shares, pulsing, kept, strict=True)
         if not keep
     }
     columns, groups = montage.columns[kept], montage.groups[kept]

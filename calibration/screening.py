@@ -16,6 +16,9 @@ TEN_TWENTY = re.compile(
 )
 PREFIX = re.compile(r"(.*?)[\s_-]*\d+(?:[ -]\D*)?(?: #\d+)?")
 MIN_GROUP = 3
+EDGE_STEPS = 6  # the two edges of a pulse, after resampling
+EDGE_SHARE = 0.6  # of an epoch's step energy; noise has about 0.2 there, and a burst of any size under 0.5
+PULSING_SHARE = 0.2  # of the trials
 
 
 def screen(signal: Signal, pieces: Sequence[np.ndarray]) -> dict[int, str]:
@@ -42,10 +45,25 @@ def screen(signal: Signal, pieces: Sequence[np.ndarray]) -> dict[int, str]:
     sound = np.array([column for column in range(len(level)) if column not in faults], int)
     if len(sound) > 2:
         level = (level * channel_gains(signal, None))[sound]
-        ratio = level / np.median(level)
-        faults |= dict.fromkeys(sound[ratio > NOISY_RATIO].tolist(), "very noisy")
-        faults |= dict.fromkeys(sound[ratio < FAINT_RATIO].tolist(), "almost flat")
+        groups = np.array(guess_groups(signal))[sound]
+        usual = np.full(len(sound), np.median(level))
+        for group in set(groups) - {"other"}:  # depth contacts are far larger than a cap's
+            if (members := groups == group).sum() >= MIN_GROUP:
+                usual[members] = np.median(level[members])
+        faults |= dict.fromkeys(sound[level > NOISY_RATIO * usual].tolist(), "very noisy")
+        faults |= dict.fromkeys(sound[level < FAINT_RATIO * usual].tolist(), "almost flat")
     return dict(sorted(faults.items()))
+
+
+def pulsing_channels(epochs: Sequence[np.ndarray]) -> np.ndarray:
+    """Which channels often have a few sharp edges that the others lack: triggers with noise on them."""
+    pulses = np.zeros(epochs[0].shape[1])
+    for epoch in epochs:
+        energy = np.sort(np.diff(epoch, axis=0).T.astype(float) ** 2)
+        with np.errstate(all="ignore"):
+            shares = np.nan_to_num(energy[:, -EDGE_STEPS:].sum(axis=1) / energy.sum(axis=1))
+        pulses += shares > max(EDGE_SHARE, 2 * np.median(shares))
+    return pulses > max(2, PULSING_SHARE * len(epochs))
 
 
 def _measure(piece: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ def train_model(trials: Trials, attributes: pd.DataFrame, settings: Settings) ->
         "notes": list(trials.notes),
     }
     return Model(
-        settings,
+        settings.with_unit(None),  # the montage keeps it, for sources like the one in training
         decoder.ranker_,
         layout,
         trials.origin,

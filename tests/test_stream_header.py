@@ -47,10 +47,18 @@ def test_which_streams_are_markers(stream, expected):
     assert is_marker_stream(*stream) == expected
 
 
-def test_marker_texts():
-    assert marker_texts([np.float32(7), 7, b" 7", "", np.nan, "007", 1.5, np.float32(2**24)]) == [
-        "7",
-        "007",
-        "1.5",
-        "16777216",
-    ]
+@pytest.mark.parametrize(
+    ("sample", "texts"),
+    [
+        ([np.float32(7), 7, b" 7"], ["7"]),
+        (["", np.nan, "007"], ["007"]),
+        ([np.float32(2**24)], ["16777216"]),
+        ([0], ["0"]),
+        ([0, 3], ["3"]),
+        ([3, 12], ["3"]),
+        (["hammer", "12", "left"], ["hammer", "left"]),
+        (["12", "hammer"], ["12", "hammer"]),
+    ],
+)
+def test_a_sample_gives_its_first_code_and_every_word(sample, texts):
+    assert marker_texts(sample) == texts

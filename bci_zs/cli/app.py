@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -23,8 +22,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for name in COMMANDS:
-    if find_spec(f"bci_zs.cli.{name}"):
-        app.command()(getattr(import_module(f"bci_zs.cli.{name}"), name))
+    app.command()(getattr(import_module(f"bci_zs.cli.{name}"), name))
 
 
 def main() -> None:

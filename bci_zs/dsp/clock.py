@@ -40,6 +40,7 @@ class SampleClock:
         self._gap_s = max(gap_s, 1.5 / rate_hz)
         self._times = Ring(history_s * rate_hz, dtype=np.float64)
         self._gaps: deque[Gap] = deque()
+        self._forgotten_s = 0.0
         self._state = np.zeros(1, STATE)
         self._state["period"] = 1 / rate_hz
 
@@ -57,7 +58,7 @@ class SampleClock:
             if not done:
                 self._gaps.append(Gap(self.trusted, gap_s))
         while self._gaps and self._gaps[0].sample < self.count - len(self._times.data):
-            self._gaps.popleft()
+            self._forgotten_s += self._gaps.popleft().seconds
 
     def finish(self) -> None:
         """No more stamps will come: those still in doubt are taken at their word."""
@@ -74,6 +75,10 @@ class SampleClock:
             if start < gap.sample < stop:
                 return gap
         return None
+
+    def jumps_s(self, sample: int) -> float:
+        """The sum of all gaps up to a settled sample."""
+        return sum((gap.seconds for gap in self._gaps if gap.sample <= sample), self._forgotten_s)
 
     def find(self, time: float, start: int, stop: int) -> int | None:
         """The sample closest to `time`, at the first place that passes it from `start` towards `stop`."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,30 +18,50 @@ class Triggers:
 
     def __init__(self, wanted: Collection[int] = ()) -> None:
         self._wanted = wanted
-        self._value: float | None = None
-        self._idle = 0.0
-        self._held: Counter[float] = Counter()
+        self._held: Counter[int] = Counter()
+        self._value = self._length = 0  # the latest value, and for how many samples it has lasted
+        self._idle = self._level = self._level_before = 0  # a level is a value that did not just flit by
 
     def push(self, values: np.ndarray) -> list[tuple[int, int]]:
-        """The (index in `values`, code) of each pulse that starts in them."""
+        """The (index in `values`, code) of each new pulse. It takes one more sample to tell, so -1 occurs."""
         if not len(values):
             return []
         values = np.where(np.isfinite(values), values, 0).round()
-        if self._value is None:
-            self._value = self._idle = float(values[0])
-        pulses, since = [], 0
-        for index in np.flatnonzero(np.diff(values, prepend=self._value)).tolist():
-            self._held[self._value] += index - since
-            if self._value == 0 or (self._idle and self._held[self._value] > self._held[self._idle]):
-                self._idle = self._value
-            self._value, since = float(values[index]), index
-            code, height = int(self._value), int(self._value - self._idle)
-            if code and (height or code in self._wanted):
-                pulses.append(
-                    (index, height if code not in self._wanted and height in self._wanted else code)
-                )
-        self._held[self._value] += len(values) - since
-        return pulses
+        if not self._held:
+            self._value = self._idle = self._level = int(values[0])
+        pulses = []
+        changes = np.flatnonzero(np.diff(values, prepend=self._value)).tolist()
+        for start, stop in pairwise([0, *changes, len(values)]):
+            if start == stop:
+                continue
+            value = int(values[start])
+            if value != self._value:
+                # One sample at a value is a port whose bits are settling, unless it stands alone.
+                if self._length == 1 and value == self._level == self._idle:
+                    pulses.append((start - 1, self._enter(self._value)))
+                self._value, self._length = value, 0
+            if self._length < 2 <= self._length + stop - start or value == self._idle:
+                pulses.append((start - self._length, self._enter(value)))
+            self._length += stop - start
+            self._held[value] += stop - start
+        return [(index, code) for index, code in pulses if code]
+
+    def _enter(self, level: int) -> int:
+        """The code of the pulse that starts by going to `level`, or 0."""
+        old, older = self._level, self._level_before
+        if level == old:
+            return 0
+        if old == 0 or (self._idle and self._held[old] > self._held[self._idle]):
+            self._idle = old
+        self._level, self._level_before = level, old
+        height = level - self._idle
+        # A button on a spare bit, pressed and released while a code is held, does not repeat that code.
+        released = level == older and old > level and (old ^ level).bit_count() == 1
+        if released and old != self._idle and old not in self._wanted:
+            return 0
+        if level in self._wanted or not level:
+            return level
+        return height if height in self._wanted or not height else level
 
 
 def flash_onset(light: np.ndarray, quiet: int) -> int | None:

@@ -1,8 +1,9 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing a file, or adding to one, so that the new data is either whole or absent."""
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 
 from bci_zs.errors import InputError
@@ -19,3 +20,16 @@ def atomic_path(path: Path) -> Iterator[Path]:
             scratch.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def append_whole(file: FileIO, data: bytes) -> None:
+    """Raises OSError, with the file as it was, if the disk takes only a part."""
+    size, rest = file.tell(), memoryview(data)
+    try:
+        while rest:
+            rest = rest[file.write(rest) :]
+    except OSError:
+        with suppress(OSError):
+            file.seek(size)
+            file.truncate()
+        raise

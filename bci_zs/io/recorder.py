@@ -4,7 +4,6 @@ import itertools
 import os
 import threading
 from collections import deque
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from bci_zs.errors import InputError
+from bci_zs.io.atomic import append_whole
 from bci_zs.io.xdf_writer import Entry, XdfEncoder
 from bci_zs.stream import Signal
 
@@ -71,12 +71,12 @@ class Recorder:
         encoder, size = self._encoder, self._file.tell()
         spans = dict(encoder.spans)
         body = encoder.body([self._queue.popleft() for _ in range(len(self._queue))])
-        data = memoryview((b"" if size else encoder.header()) + body + (encoder.footer() if last else b""))
+        data = (b"" if size else encoder.header()) + body + (encoder.footer() if last else b"")
         if not data:
             return
         try:
-            while data:
-                data = data[self._file.write(data) :]
+            append_whole(self._file, data)
+            spans = encoder.spans
             os.fsync(self._file.fileno())
             self.problem = None
         except OSError as error:
@@ -84,6 +84,3 @@ class Recorder:
                 f"Cannot write {self.path}: {error.strerror}. Nothing is being recorded; decoding goes on."
             )
             encoder.spans = spans
-            with suppress(OSError):
-                self._file.seek(size)
-                self._file.truncate()

@@ -6,9 +6,9 @@ import numpy as np
 
 from bci_zs.limits import MIN_RATE_HZ
 from bci_zs.lsl.discovery import StreamSummary
-from bci_zs.lsl.library import buffer_seconds, pylsl
+from bci_zs.lsl.library import LostError, buffer_seconds, pylsl
 from bci_zs.stream import Chunk, Marker
-from bci_zs.stream_header import marker_texts, signal_from_xml
+from bci_zs.stream_header import marker_texts, signal_from_xml, value_text
 
 CONNECT_S = 3.0
 OFFSET_EVERY_S = 0.5
@@ -59,14 +59,21 @@ class MarkerInlet(Inlet):
 
     def pull(self) -> list[Marker]:
         markers = []
-        while (pulled := self._inlet.pull_sample(0.0))[1] is not None:
-            sample, stamp = pulled
-            values = self._new_codes(sample, stamp) if self._sampled else sample
-            markers += [Marker(text, stamp + self._offset_s) for text in marker_texts(values)]
+        try:
+            while (pulled := self._inlet.pull_sample(0.0))[1] is not None:
+                sample, stamp = pulled
+                texts = (
+                    map(value_text, self._new_codes(sample, stamp)) if self._sampled else marker_texts(sample)
+                )
+                markers += [Marker(text, stamp + self._offset_s) for text in dict.fromkeys(texts)]
+        except LostError:
+            if not markers:  # otherwise the next pull raises it
+                raise
         return markers
 
     def _new_codes(self, sample: np.ndarray, stamp: float) -> np.ndarray:
         """A sampled stream is like a trigger channel: zero is no marker, and a held code is one."""
+        sample = np.nan_to_num(sample)
         held = (sample == self._held) & (stamp < self._held_until)
         self._held, self._held_until = sample, stamp + HOLD_S
         return sample[(sample != 0) & ~held]

@@ -16,7 +16,7 @@ def local_config(session_id: str | None = None) -> str:
     own = configparser.ConfigParser(strict=False, interpolation=None)
     own.read(os.environ.get("LSLAPICFG", "lsl_api.cfg"), encoding="utf-8")
     loopback = "{127.0.0.1}"
-    sections = {
+    sections: dict[str, dict[str, object]] = {
         "lab": {
             "SessionID": session_id or own.get("lab", "SessionID", fallback="default"),
             "KnownPeers": loopback,

@@ -95,7 +95,9 @@ class LiveSource:
             self._retired.add(inlet.stream.uid)
             if self._inlet is inlet:
                 self._inlet = None
-            self._become("lost", f"Lost '{inlet.stream.name}'. Waiting for it to come back.")
+            unread_s = inlet.backlog_s()  # liblsl hands out nothing more, not even what had arrived
+            loss = f", and its last {unread_s:.1f} s with it" if unread_s > WAIT_S else ""
+            self._become("lost", f"Lost '{inlet.stream.name}'{loss}. Waiting for it to come back.")
             return None
         if chunk:
             self._heard = time.monotonic()

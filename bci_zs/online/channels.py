@@ -51,7 +51,7 @@ def match_channels(signal: Signal, labels: Sequence[str], columns: np.ndarray, r
     both_resampled = min(signal.rate_hz, rate_hz) > FEATURE_RATE_HZ
     if not both_resampled and abs(signal.rate_hz / rate_hz - 1) > RATE_TOLERANCE:
         raise InputError(f"{signal.name} runs at {signal.rate_hz:g} Hz, but the model needs {rate_hz:g} Hz.")
-    if any(labels) and any(channel.name for channel in signal.channels):
+    if any(labels) and signal.labelled:
         names = unique_names(labels)
         return find_channels(signal, [names[column] for column in columns], "the model")
     if len(signal.channels) != len(labels):

@@ -24,12 +24,12 @@ class Engine:
         model, montage = scorer.model, scorer.model.montage
         columns = match_channels(signal, montage.labels, montage.columns, montage.rate_hz)
         self.scorer = scorer
-        self.signal = signal
+        self.signal = signal = montage.with_true_units(signal)
         self.left_out: list[str] = []  # the channels that the latest ranking had to do without
         self.epochs = Epochs(signal, columns, model.settings, scorer.vocabulary, montage.rate_hz, every_s)
         self.epochs.trials = scorer.ranked + scorer.rejected
         self._quality = Quality(montage.levels, model.settings.rejection)
-        self._scale = ScaleCheck(montage.levels, signal.name)
+        self.scale = ScaleCheck(montage.levels)
         self._features = Features(
             model.settings, feature_rate(montage.rate_hz), montage.names, montage.groups
         )
@@ -42,8 +42,8 @@ class Engine:
         if stamps is None:
             stamps = (self.epochs.clock.count + np.arange(len(samples))) / self.signal.rate_hz
         events = self._decode(self.epochs.push(samples, np.asarray(stamps)))
-        if not self._scale.passed:
-            self._scale.look(self.epochs.filters.rows)
+        if not self.scale.passed:
+            self.scale.look(self.epochs.filters.rows)
         return events
 
     def mark(self, text: object, time: float) -> list[Event]:

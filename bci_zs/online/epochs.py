@@ -1,5 +1,6 @@
 """Cutting epochs at markers: the one path by which training, replay and live runs get their trials."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from bci_zs.settings import Settings
 from bci_zs.stream import Marker, Signal
 
 BLOCK_S = 4.0  # longer chunks are taken in parts, so that no ring is overrun
-SAME_TRIAL_S = 0.05  # a pulse and a marker this close, for one class, are one trial
+RECENT_TRIALS = 64  # how far back a pulse and a marker of one trial are matched
 
 
 class Epoch(NamedTuple):
@@ -65,6 +66,7 @@ class Epochs:
         self._stride = None if every_s is None else max(1.0, every_s * signal.rate_hz)
         self._slides = self._targets = 0
         self._pending: list[Trial] = []
+        self._recent: deque[Trial] = deque(maxlen=RECENT_TRIALS)
 
     def mark(self, text: str, time: float) -> Iterator[Epoch]:
         self._admit(Marker(text, time), self.clock.count, pulse=False)
@@ -83,8 +85,8 @@ class Epochs:
             self.clock.push(times)
             self.filters.push(np.array(part, np.float32, order="C"), times)
             self._onsets.push(part)
-            for index, code in self._pulses.push(part) if self._pulses.columns else ():
-                self._admit(Marker(str(code), times[index]), first + index, pulse=True)
+            for index, marker in self._pulses.push(part, times) if self._pulses.columns else ():
+                self._admit(marker, first + index, pulse=True)
             yield from self._complete()
 
     def finish(self) -> Iterator[Epoch]:
@@ -92,6 +94,8 @@ class Epochs:
         self.clock.finish()
         yield from self._complete(final=True)
         for trial in self._pending:
+            if (ahead_s := trial.time - self.clock.time(self.clock.count - 1)) > LATE_S and self.clock.count:
+                trial.problem = trial.problem or f"the marker is {ahead_s:,.0f} s after the last sample"
             trial.problem = trial.problem or "the signal ended before the epoch did"
             yield Epoch(trial, None)
         self._pending = []
@@ -109,14 +113,10 @@ class Epochs:
             return
         trial = Trial(self.trials + 1, float(marker.time), None if label == TRIAL else label, arrival, pulse)
         trial.target = self._targets
-        if not any(
-            other.pulse != pulse
-            and other.label == trial.label
-            and abs(other.time - trial.time) < SAME_TRIAL_S
-            for other in self._pending[-4:]
-        ):
+        if not any((pulse or other.pulse) and trial.repeats(other) for other in self._recent):
             self.trials += 1
             self._pending.append(trial)
+            self._recent.append(trial)
 
     def _complete(self, final: bool = False) -> Iterator[Epoch]:
         """The epochs whose last sample is in, in the order in which that happened."""

@@ -88,12 +88,10 @@ class Model:
         from bci_zs.online.scoring import Scorer
 
         warm_up(self)
-        return Engine(Scorer(self, top), self.signal(rate_hz, channels, unit), every_s)
+        model = replace(self, settings=self.settings.with_unit(unit))
+        return Engine(Scorer(model, top), self.signal(rate_hz, channels), every_s)
 
-    def signal(
-        self, rate_hz: float | None = None, channels: Sequence[str] | None = None, unit: str = "uV"
-    ) -> Signal:
+    def signal(self, rate_hz: float | None = None, channels: Sequence[str] | None = None) -> Signal:
         """A description of an amplifier like the one in training."""
         labels = self.montage.labels if channels is None else channels
-        described = tuple(Channel(label, unit=unit) for label in labels)
-        return Signal("The signal", rate_hz or self.montage.rate_hz, described)
+        return Signal("The signal", rate_hz or self.montage.rate_hz, tuple(map(Channel, labels)))

@@ -9,13 +9,15 @@ from bci_zs.dsp.clock import SampleClock
 from bci_zs.dsp.ring import Ring
 from bci_zs.dsp.triggers import Triggers, flash_onset
 from bci_zs.online.channels import find_channels
+from bci_zs.online.lone_jumps import LoneJumps
 from bci_zs.settings import MarkerSettings
-from bci_zs.stream import TRIGGER, Signal
+from bci_zs.stream import TRIGGER, Marker, Signal
 
 LATE_S = 30.0  # a marker may come this long after its onset
 OTHER_CLOCK_S = 86_400.0  # a marker this far ahead of the signal is not merely early
 STALE_S = 1.0  # an older marker may belong to stamps that have jumped back and are still on their way...
 STALE_WAIT_S = 0.25  # ...so it waits for this many more
+SAME_TRIAL_S = 0.05
 FLASH_BEFORE_S = 0.05  # where, around a marker, the photodiode is searched
 FLASH_AFTER_S = 0.25
 
@@ -28,10 +30,14 @@ class Trial:
     arrival: int  # how many samples had come before the marker
     pulse: bool = False  # whether it came from a trigger channel
     target: int = 0  # how many target markers had come before it
+    stamp: float | None = None  # its time on the signal's stamps
     searched: int | None = None  # its time is known to lie beyond this sample
     marked: int | None = None  # the sample at the marker's time
     onset: int | None = None  # that sample, after the delay or the photodiode
     problem: str | None = None
+
+    def repeats(self, other: "Trial") -> bool:
+        return self.label == other.label and abs(self.time - other.time) < SAME_TRIAL_S
 
 
 class Pulses:
@@ -42,12 +48,13 @@ class Pulses:
         if settings.channel:
             columns = find_channels(signal, [settings.channel], "markers.channel").tolist()
         self.columns = {column: Triggers(codes) for column in columns}
+        self._stamp = 0.0  # of the sample before the chunk
 
-    def push(self, samples: np.ndarray) -> list[tuple[int, int]]:
-        """The (index in `samples`, code) of each new pulse."""
-        return sorted(
-            pulse for column, line in self.columns.items() for pulse in line.push(samples[:, column])
-        )
+    def push(self, samples: np.ndarray, stamps: np.ndarray) -> list[tuple[int, Marker]]:
+        """The index in `samples`, from -1, and the marker of each new pulse."""
+        pulses = [pulse for column, line in self.columns.items() for pulse in line.push(samples[:, column])]
+        before, self._stamp = self._stamp, stamps[-1]
+        return [(at, Marker(str(code), stamps[at] if at >= 0 else before)) for at, code in sorted(pulses)]
 
 
 class Onsets:
@@ -59,6 +66,7 @@ class Onsets:
         self._clock = clock
         self._rate_hz = signal.rate_hz
         self._delay = round(settings.delay_s * signal.rate_hz)
+        self._jumps = LoneJumps()
         self._light = None
         if settings.photodiode:
             self._photodiode = find_channels(signal, [settings.photodiode], "markers.photodiode")[0]
@@ -88,30 +96,36 @@ class Onsets:
                 trial.onset = start + flash
 
     def _marked_sample(self, trial: Trial, final: bool) -> int | None:
-        clock = self._clock
+        clock, here = self._clock, max(trial.arrival - 1, 0)
+        if here >= clock.settled:
+            return None
+        if trial.stamp is None:
+            trial.stamp = self._jumps.signal_time(trial.time, clock.time(here), clock.jumps_s(here))
+        if (stamp := trial.stamp) is None:
+            trial.problem = "the signal's stamps have jumped, and the markers' seem not to have"
+            return None
         if trial.searched is None:
-            here = max(trial.arrival - 1, 0)
-            if here < clock.settled and clock.time(here) - trial.time > STALE_S:
+            if clock.time(here) - stamp > STALE_S:
                 here += round(STALE_WAIT_S * self._rate_hz)
             if final:
                 here = min(here, clock.count - 1)
-            if not 0 <= here < clock.settled:
+            if here >= clock.settled:
                 return None
-            if (sample := self._look_back(trial, here)) is not None or trial.problem:
+            if (sample := self._look_back(trial, stamp, here)) is not None or trial.problem:
                 return sample
             trial.searched = here
-        sample = clock.find(trial.time, trial.searched, clock.settled - 1)
+        sample = clock.find(stamp, trial.searched, clock.settled - 1)
         trial.searched = clock.settled - 1
-        return None if sample is None else self._checked(trial, sample)
+        return None if sample is None else self._checked(trial, stamp, sample)
 
-    def _look_back(self, trial: Trial, here: int) -> int | None:
+    def _look_back(self, trial: Trial, stamp: float, here: int) -> int | None:
         """After a jump back, two samples can have one time. The one nearer to the marker's arrival wins."""
         clock = self._clock
-        ahead_s = trial.time - clock.time(here)
+        ahead_s = stamp - clock.time(here)
         reach = round(self._rate_hz * (min(ahead_s, LATE_S) if ahead_s >= 0 else LATE_S))
-        if (sample := clock.find(trial.time, here, max(0, here - reach))) is not None:
-            return self._checked(trial, sample)
-        if ahead_s < 0 and here <= reach and abs(clock.time(0) - trial.time) * self._rate_hz < 1:
+        if (sample := clock.find(stamp, here, max(0, here - reach))) is not None:
+            return self._checked(trial, stamp, sample)
+        if ahead_s < 0 and here <= reach and abs(clock.time(0) - stamp) * self._rate_hz < 1:
             return 0
         if not abs(ahead_s) < OTHER_CLOCK_S:
             trial.problem = f"the marker and the signal are {abs(ahead_s):,.0f} s apart: their clocks differ"
@@ -119,8 +133,8 @@ class Onsets:
             trial.problem = f"the marker is {-ahead_s:.1f} s old, and there are no samples from then"
         return None
 
-    def _checked(self, trial: Trial, sample: int) -> int | None:
-        distance_s = abs(self._clock.time(sample) - trial.time)
+    def _checked(self, trial: Trial, stamp: float, sample: int) -> int | None:
+        distance_s = abs(self._clock.time(sample) - stamp)
         if distance_s > 1 / self._rate_hz and self._clock.gap_within(sample - 1, sample + 2):
             trial.problem = "the marker falls where samples are missing"
             return None

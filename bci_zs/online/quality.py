@@ -7,7 +7,6 @@ The first is steady from trial to trial; the second shows the slow swing that fo
 import numpy as np
 
 from bci_zs.dsp.ring import Ring
-from bci_zs.errors import InputError
 from bci_zs.jit import kernel
 from bci_zs.settings import RejectionSettings
 
@@ -45,12 +44,12 @@ class Quality:
 
 
 class ScaleCheck:
-    """Refuses a signal whose first seconds are all plainly in other units than those of training."""
+    """Watches the first seconds of a signal, until one of them is in the units of training."""
 
-    def __init__(self, usual: np.ndarray, name: str) -> None:
+    def __init__(self, usual: np.ndarray) -> None:
         self.passed = False
+        self.problem: str | None = None
         self._usual = usual
-        self._name = name
         self._next = self._strikes = 0
 
     def look(self, rows: Ring) -> None:
@@ -59,11 +58,13 @@ class ScaleCheck:
             ratio = _scale(channel_levels(rows.read(self._next, self._next + SCALE_ROWS)), self._usual)
             self._next += SCALE_ROWS
             self.passed = 1 / OTHER_UNITS_RATIO < ratio < OTHER_UNITS_RATIO
-            self._strikes += not self.passed and ratio > FLAT_RATIO
-            if self._strikes == 3:
-                raise InputError(
-                    f"{self._name} is about {ratio:.1g} times the size of the signal in training, so its "
-                    "units differ. State them, as in --set signal.unit=V or --set signal.unit=uV."
+            self._strikes += ratio > FLAT_RATIO
+            if self.passed:
+                self.problem = None
+            elif self._strikes == 3 and not self.problem:
+                self.problem = (
+                    f"The signal is about {ratio:.1g} times its size in training, so no trial can be ranked. "
+                    "Unless the leads are off, its units differ: state them, as in --set signal.unit=V or uV."
                 )
 
 

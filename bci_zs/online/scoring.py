@@ -22,6 +22,8 @@ class Scorer:
     """Holds the candidates and the counts, which last from one recording to the next."""
 
     def __init__(self, model: Model, top: int = 10) -> None:
+        if top < 0:
+            raise InputError(f"top is {top}; give the number of classes in a ranking, or 0 for all.")
         self.model = model
         self.ranked = self.rejected = 0
         self._top = top

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from bci_zs.errors import InputError
+from bci_zs.io.atomic import append_whole
 from bci_zs.online.events import Event
 from bci_zs.session.terminal import say
 
@@ -33,7 +34,7 @@ class EventFile:
         try:  # older events stay until the session is under way
             self._file = self._file or self._path.open("wb", buffering=0)
             if event["event"] != "status":
-                self._file.write(json.dumps(event).encode() + b"\n")
+                append_whole(self._file, json.dumps(event).encode() + b"\n")
         except OSError as error:
             if not self._failed:
                 say(f"Cannot write {self._path}: {error.strerror}. Decoding goes on.")

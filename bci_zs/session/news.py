@@ -13,6 +13,7 @@ class News:
     def __init__(self) -> None:
         self._left_out: list[str] = []
         self._problem: str | None = None
+        self._scale_problem: str | None = None
         self._behind = False
         self._named = 0
 
@@ -26,6 +27,9 @@ class News:
         if self._behind != (backlog_s > BACKLOG_S):
             self._behind = not self._behind
             news.append(f"{backlog_s:.1f} s behind; catching up." if self._behind else "Caught up.")
+        if engine and engine.scale.problem != self._scale_problem:
+            self._scale_problem = engine.scale.problem
+            news.append(engine.scale.problem or "The signal now has its usual size.")
         if engine and engine.left_out != self._left_out:
             self._left_out = engine.left_out
             news.append(

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -46,10 +47,10 @@ class Outputs(ExitStack):
 
     def run(self, session: Session) -> None:
         """Ctrl-C lets the step in hand finish, so that no trial or sample is lost halfway."""
-        handlers = {
-            number: signal.signal(number, lambda *_: session.stop())
-            for number in (signal.SIGINT, signal.SIGTERM)
-        }
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            numbers.append(signal.SIGHUP)  # the terminal was closed
+        handlers = {number: signal.signal(number, lambda *_: session.stop()) for number in numbers}
         try:
             session.run()
         finally:

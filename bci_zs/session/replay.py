@@ -42,6 +42,8 @@ def replay_files(
             source, scorer, engine, listeners=outputs.listeners, display=outputs.window, title=path.name
         )
         outputs.run(session)
+        if engine and engine.scale.problem and not session.stopped:
+            raise InputError(f"{path} is refused: its units differ from those of training.")
         speed = source.speed
         if session.stopped:
             break
@@ -53,8 +55,8 @@ def _play_trials(scorer: Scorer, path: Path, speed: float | None) -> Playback:
     if isinstance(model.origin, VoxelGrid):
         features, texts, onsets = replay_trials(path, model.origin, model.settings)
     else:
-        features, texts, *_ = read_trial_table(path)
-        onsets = np.arange(len(texts), dtype=float)
+        table = read_trial_table(path)
+        features, texts, onsets = table.features, table.labels.tolist(), np.arange(float(len(table.labels)))
     if features.shape[1] != model.ranker.n_features:
         raise InputError(
             f"{path} has {features.shape[1]} features, but the model needs {model.ranker.n_features}."

@@ -1,7 +1,9 @@
 """Events as lines: rankings on stdout, and the status on stderr."""
 
+import os
 import sys
 import time
+from typing import TextIO
 
 from bci_zs.online.events import Event, Ranking, Status
 from bci_zs.online.tally import Tally
@@ -11,7 +13,15 @@ STATUS_EVERY_S = 10.0
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    _print(message, sys.stderr)
+
+
+def _print(line: str, stream: TextIO) -> None:
+    """A terminal or pipe that has gone must not end a recording."""
+    try:
+        print(printable(line), file=stream, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Terminal:
@@ -35,13 +45,13 @@ class Terminal:
                 f"decision: {event['choice']} ({event['probability']:.0%} after {event['trials']} trials)"
             )
         when = f"{event['onset']:8.2f} s" if event["trial"] is None else f"trial {event['trial']:<4}"
-        print(printable(f"{when} {event['label'] or '':<14} {outcome}"), flush=True)
+        _print(f"{when} {event['label'] or '':<14} {outcome}", sys.stdout)
 
     def _show_status(self, status: Status) -> None:
         if status["message"]:
             say(status["message"])
         if status["connection"] == "ended":
-            print(self._summary(status), flush=True)
+            _print(self._summary(status), sys.stdout)
         elif time.monotonic() > self._status_due:
             self._status_due = time.monotonic() + STATUS_EVERY_S
             parts = [status["connection"], _counts(status), f"backlog {status['backlog_s']:.2f} s"]

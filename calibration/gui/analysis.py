@@ -37,7 +37,7 @@ def train(line: Line, plan: Plan, path: Path) -> None:
     line.send(Progress("Training"))
     model = train_model(trials, attributes, plan.settings)
     save_model(model, path)
-    save_settings(model.settings, settings_path(path))
+    save_settings(plan.settings, settings_path(path))
     shares = influence_shares(model, trials.features)
     line.send(Trained(path, model.describe(), trials.notes, model.ranker.trained, *shares))
     for measure, accuracy in (("unseen", unseen_accuracy), ("seen", seen_accuracy)):

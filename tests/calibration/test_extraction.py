@@ -37,6 +37,8 @@ NOT_BRAIN = {
     "seconds": STAMPS,
     "trigger": trigger_line(len(COUNT), MARKERS, 5),
     "held trigger": trigger_line(len(COUNT), MARKERS, 500),
+    "noisy trigger": 5 * trigger_line(len(COUNT), MARKERS, 5) + SAMPLES[:, 11] / 10,
+    "noisy held trigger": 5 * trigger_line(len(COUNT), MARKERS, 500) + SAMPLES[:, 11] / 10,
     "railed": SAMPLES[:, 11].clip(-8, 8),
     "noisy": 30 * SAMPLES[:, 11],
     "nan": np.nan * COUNT,
@@ -70,6 +72,42 @@ def test_noise_with_a_trigger_channel_declared_as_eeg_scores_chance():
 def test_ordinary_data_is_left_alone_even_as_coarse_counts():
     assert trials_of().notes == ()
     assert screen(signal_of(12), [np.round(SAMPLES[:500] / 4)]) == {}
+
+
+def test_a_channel_with_strong_bursts_and_a_group_of_large_contacts_are_kept():
+    samples = SAMPLES.copy()
+    samples[(STAMPS % 1 > 0.2) & (STAMPS % 1 < 0.35), 11] *= 8
+    assert trials_of(samples).notes == ()
+    depths = signal_of([*(f"G{number}" for number in range(9)), "D1", "D2", "D3"])
+    assert screen(depths, [SAMPLES[:500] * ([1] * 9 + [12] * 3)]) == {}
+
+
+def test_a_file_in_other_units_is_named():
+    files = [
+        recording_of(signal_of(12, unit="", name=name), factor * SAMPLES, STAMPS, MARKERS)
+        for name, factor in (("first", 1), ("second", 1e-6))
+    ]
+    with pytest.raises(InputError, match=r"first is about 1e\+06 times the size of second"):
+        recording_trials(files, ATTRIBUTES, load_settings())
+
+
+def test_a_counter_in_a_file_without_labels_is_left_out_of_all():
+    samples = SAMPLES.copy()
+    samples[:, 11] = COUNT % 16
+    files = [(signal_of(12), SAMPLES), (signal_of([""] * 12), samples)]
+    recordings = [recording_of(*file, STAMPS, MARKERS) for file in files]
+    assert "G12 (a counter" in recording_trials(recordings, ATTRIBUTES, load_settings()).notes[0]
+
+
+def test_a_trial_that_two_streams_mark_trains_once():
+    markers = [Marker(text, time + delay) for text, time in MARKERS for delay in (0, 0.004)]
+    trials = trials_of(markers=markers)
+    assert (len(trials.labels), trials.notes) == (24, ("Trials rejected: marked twice (24).",))
+
+
+def test_target_can_be_a_class():
+    markers = [Marker("Target" if text == "cat" else "NonTarget", time) for text, time in MARKERS]
+    assert trials_of(markers=markers, attributes=None).labels.tolist() == [text for text, _ in markers]
 
 
 def test_the_user_can_overrule_screening():

@@ -65,9 +65,9 @@ def live(start, toy_model, tmp_path):
         live.outlets = amplifier(name, format=format), marker_outlet(name)
         names = "--stream", name, "--markers", f"{name}-markers", "--outlet", f"{name}-out"
         process = start("run", "model.npz", "--local", *names, *options, **environment)
-        inlet = listen(f"{name}-out")
-        send(*live.outlets, SAMPLES, STAMPS, MARKERS, pylsl.local_clock())
-        events = trial_events(inlet, 8)
+        live.inlet, live.start = listen(f"{name}-out"), pylsl.local_clock()
+        send(*live.outlets, SAMPLES, STAMPS, MARKERS, live.start)
+        events = trial_events(live.inlet, 8)
         assert winners(events) == TRUTH
         return process, events
 
@@ -86,6 +86,17 @@ def test_ctrl_c_ends_cleanly_and_replay_gives_the_same_file(live, cli, tmp_path)
     (recording,) = (tmp_path / "recordings").glob("*.xdf")
     cli("replay", "model.npz", recording, "--headless", "--out", "again.jsonl")
     assert (tmp_path / "again.jsonl").read_bytes() == (tmp_path / "live.jsonl").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGHUP")
+def test_a_closed_pipe_ends_nothing_and_a_closed_terminal_ends_the_recording_whole(live, tmp_path):
+    process, _ = live("--headless", "--record", "a.xdf")
+    process.stdout.close()
+    send(*live.outlets, SAMPLES, STAMPS, MARKERS, live.start + len(STAMPS) / 500)
+    assert winners(trial_events(live.inlet, 8)) == TRUTH
+    process.send_signal(signal.SIGHUP)
+    assert process.wait(30) == 0
+    assert all("footer" in stream for stream in pyxdf.load_xdf(tmp_path / "a.xdf")[0])
 
 
 def test_a_kill_loses_at_most_the_last_second(live, tmp_path):

@@ -9,6 +9,8 @@ from bci_zs.errors import InputError
 from bci_zs.io.settings_file import load_settings
 from bci_zs.models.metrics import ranks
 from bci_zs.online.channels import microvolts
+from bci_zs.online.engine import Engine
+from bci_zs.online.scoring import Scorer
 from bci_zs.stream import Marker
 from calibration.extraction import recording_trials
 from tests.made_up import ATTRIBUTES, feed, recording_of, session, signal_of, trained, winners
@@ -161,12 +163,27 @@ def test_units_are_read_as_people_write_them():
 
 @pytest.mark.parametrize("factor", [1e-6, 1e3, 45])
 def test_a_scale_that_is_plainly_off_is_refused(toy_model, factor):
-    with pytest.raises(InputError, match="units differ"):
-        feed(toy_model.start(unit=""), SAMPLES * factor, STAMPS, MARKERS)
+    engine = toy_model.start()
+    assert winners(feed(engine, SAMPLES * factor, STAMPS, MARKERS)) == [None] * 8
+    assert "units differ" in engine.scale.problem
+
+
+def test_leads_that_are_plugged_in_late_cost_only_the_trials_before(toy_model):
+    engine = toy_model.start()
+    samples = SAMPLES * np.where(STAMPS < 4.9, 1e-3, 1)[:, None]
+    assert winners(feed(engine, samples, STAMPS, MARKERS)) == [None] * 3 + TRUTH[3:]
+    assert engine.scale.problem is None
+
+
+@pytest.mark.parametrize(("declared", "factor"), [("counts", 1), ("uV", 0.5), ("V", 0.5e-6)])
+def test_a_unit_overruled_in_training_holds_only_for_a_source_that_declares_the_same(clean, declared, factor):
+    model = trained(settings=["signal.unit=0.5 uV"], signal=signal_of(unit="counts"))
+    events = feed(Engine(Scorer(model), signal_of(unit=declared)), SAMPLES * factor, STAMPS, MARKERS)
+    np.testing.assert_allclose(scores(events), scores(clean), atol=1e-4)
 
 
 def test_a_scale_that_is_somewhat_off_gives_no_ranking(toy_model):
-    events = feed(toy_model.start(unit=""), SAMPLES * 10, STAMPS, MARKERS)
+    events = feed(toy_model.start(), SAMPLES * 10, STAMPS, MARKERS)
     assert len(events) == 8
     assert all("other units" in event["reason"] for event in events)
 

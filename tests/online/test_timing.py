@@ -102,6 +102,23 @@ def test_a_trial_across_a_jump_is_rejected_and_the_next_is_aligned(jump_s, reaso
     assert onsets(trials) == [2000, reason, reason, 3020, 4000]
 
 
+@pytest.mark.parametrize("jump_s", [15, -15, 0.6, -3, 5000])
+@pytest.mark.parametrize("sizes", [[7], [10_000]])
+def test_stamps_that_jump_without_the_markers_cost_one_trial(jump_s, sizes):
+    true, truth = 2000 + np.arange(20_000) / 500, np.arange(1000, 19_000, 1500)
+    stamps = true + jump_s * (np.arange(20_000) >= 3300)
+    trials, _ = cut(stamps, marks(true[truth]), arrivals=truth - 10, sizes=sizes)
+    assert "the markers' seem not to" in trials.pop(2).problem
+    assert onsets(trials) == np.delete(truth, 2).tolist()
+
+
+def test_markers_held_up_with_the_samples_are_no_such_jump():
+    stamps = np.arange(9000) / 500 + 2 * (np.arange(9000) >= 3000)
+    times = [2, 6.4, 6.5, *stamps[[5000, 7000]]]
+    trials, _ = cut(stamps, marks(times), arrivals=[1000, 3200, 3200, 5000, 7000])
+    assert [trial.onset for trial in trials] == [1000, None, None, 5000, 7000]
+
+
 def test_a_marker_that_outruns_a_jump_back_finds_the_new_samples():
     stamps = np.arange(6000) / 500 - 4 * (np.arange(6000) >= 3000)
     assert onsets(cut(stamps, marks([stamps[3005]]), arrivals=[2995])[0]) == [3005]
@@ -165,10 +182,30 @@ def test_a_pulse_is_one_trial_whatever_the_idle_level_and_chunks(idle, pulse, si
     assert [(trial.label, trial.onset) for trial in trials] == [("hammer", 500), ("hammer", 1200)]
 
 
-def test_a_pulse_and_a_marker_for_one_trial_count_once():
-    line = 7 * (np.arange(2000) // 10 == 50)
-    markers = [Marker("hammer", 1.004)]
-    trials, _ = cut(np.arange(2000) / 500, markers, "markers.map.7=hammer", extra=line, extra_type="stim")
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([3] * 50 + [131] * 50 + [3] * 50, [("saw", 500)]),  # a button on a spare bit
+        ([1] + [3] * 9 + [1], [("saw", 501)]),  # bits that settle one after the other
+        ([3] * 50 + [1] * 50 + [3] * 50, [("saw", 500), ("cat", 550), ("saw", 600)]),
+        ([3] * 50 + [99] * 50 + [3] * 50, [("saw", 500), ("saw", 600)]),
+        ([3] + [0] * 49 + [3], [("saw", 500), ("saw", 550)]),
+    ],
+)
+@pytest.mark.parametrize("sizes", [[1], [3], [5000]])
+def test_a_port_gives_no_trial_that_was_not_meant(values, expected, sizes):
+    line = np.zeros(2000)
+    line[500 : 500 + len(values)] = values
+    settings = "markers.map.3=saw", "markers.map.1=cat"
+    trials, _ = cut(np.arange(2000) / 500, [], *settings, extra=line, extra_type="stim", sizes=sizes)
+    assert [(trial.label, trial.onset) for trial in trials] == expected
+    assert [trial.time for trial in trials] == [onset / 500 for _, onset in expected]
+
+
+@pytest.mark.parametrize("arrival", [502, 1500])
+def test_a_pulse_and_a_marker_for_one_trial_count_once(arrival):
+    line = {"extra": 7 * (np.arange(2000) // 10 == 50), "extra_type": "stim", "arrivals": [arrival]}
+    trials, _ = cut(np.arange(2000) / 500, [Marker("hammer", 1.004)], "markers.map.7=hammer", **line)
     assert onsets(trials) == [500]
 
 
