@@ -51,7 +51,7 @@ def recording_trials(
     features = np.empty((len(cuts), len(extractor.vector)), np.float32)
     good: list[Cut] = []
     for cut in cuts:
-        rows = np.ascontiguousarray(cut.rows[:, kept])
+        rows = cut.rows.compress(kept, axis=1)
         if quality.judge(rows):
             rejected["an artefact"] += 1
             continue

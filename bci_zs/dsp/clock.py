@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bci_zs.dsp.ring import Ring
-from bci_zs.jit import kernel
+from bci_zs.jit import bind, kernel
 
 LINE_MEMORY_S = 30.0
 JITTER_MEMORY_S = 2.0
@@ -30,6 +30,12 @@ class Gap(NamedTuple):
     sample: int  # the first one after it
     seconds: float  # negative where the stamps went backwards
 
+    def describe(self) -> str:
+        size = (
+            f"{abs(self.seconds):.1f} s" if abs(self.seconds) >= 1 else f"{1000 * abs(self.seconds):.0f} ms"
+        )
+        return f"{size} of samples missing" if self.seconds > 0 else f"the stamps jump back by {size}"
+
 
 class SampleClock:
     def __init__(self, rate_hz: float, history_s: float, gap_s: float) -> None:
@@ -37,24 +43,25 @@ class SampleClock:
         self.settled = 0  # samples before this one have their final time
         self.trusted = 0  # every gap before this sample is known
         self._rate_hz = float(rate_hz)
-        self._gap_s = max(gap_s, 1.5 / rate_hz)
         self._times = Ring(history_s * rate_hz, dtype=np.float64)
         self._gaps: deque[Gap] = deque()
         self._forgotten_s = 0.0
         self._state = np.zeros(1, STATE)
         self._state["period"] = 1 / rate_hz
+        line = self._state, self._times.data, self._rate_hz, max(float(gap_s), 1.5 / rate_hz)
+        self._follow = bind(_follow, *line, then=(np.zeros(0), 0))
+        self._find = bind(_find, self._times.data, then=(0.0, 0, 0))
 
     @property
     def measured_rate_hz(self) -> float:
         return 1 / float(self._state["period"][0])
 
     def push(self, stamps: np.ndarray) -> None:
+        stamps = np.ascontiguousarray(stamps, np.float64)
         self.count += len(stamps)
         done = False
         while not done:
-            done, self.settled, self.trusted, gap_s = _follow(
-                self._state, self._times.data, stamps, self.count, self._rate_hz, self._gap_s
-            )
+            done, self.settled, self.trusted, gap_s = self._follow(stamps, self.count)
             if not done:
                 self._gaps.append(Gap(self.trusted, gap_s))
         while self._gaps and self._gaps[0].sample < self.count - len(self._times.data):
@@ -68,7 +75,7 @@ class SampleClock:
         self.settled = self.trusted = self.count
 
     def time(self, sample: int) -> float:
-        return float(self._times.data[sample % len(self._times.data)])
+        return self._times.data.item(sample % len(self._times.data))
 
     def gap_within(self, start: int, stop: int) -> Gap | None:
         for gap in self._gaps:
@@ -82,13 +89,13 @@ class SampleClock:
 
     def find(self, time: float, start: int, stop: int) -> int | None:
         """The sample closest to `time`, at the first place that passes it from `start` towards `stop`."""
-        sample = _find(self._times.data, time, start, stop)
+        sample = self._find(time, start, stop)
         return sample if sample >= 0 else None
 
 
 @kernel
 def _follow(
-    state: np.ndarray, times: np.ndarray, stamps: np.ndarray, count: int, rate_hz: float, gap_s: float
+    state: np.ndarray, times: np.ndarray, rate_hz: float, gap_s: float, stamps: np.ndarray, count: int
 ) -> tuple[bool, int, int, float]:
     """Take in the stamps that end at sample `count`. Stops at each gap, to be called again."""
     line, wrap = state[0], len(times) - 1

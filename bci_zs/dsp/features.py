@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from bci_zs.dsp.reference import subtract_average
-from bci_zs.dsp.stft import BandStft
-from bci_zs.jit import kernel
+from bci_zs.dsp.stft import band_stft
+from bci_zs.jit import bind, kernel
 from bci_zs.layout import Layout
 from bci_zs.settings import EpochSettings, Settings
 
@@ -20,7 +20,7 @@ def epoch_rows(epoch: EpochSettings, rate_hz: float) -> int:
 
 
 class Features:
-    """Takes one epoch at a time. `vector` holds its features, as `layout` describes them."""
+    """`load` an epoch, then `compute_bands` and `compute_waveform` fill `vector`, as `layout` describes."""
 
     def __init__(
         self, settings: Settings, rate_hz: float, channels: Sequence[str], groups: np.ndarray
@@ -32,8 +32,8 @@ class Features:
         starts = np.arange(0, rows - window + 1, window // 2)
         bands = np.stack([BAND_EDGES_HZ[:-2], BAND_EDGES_HZ[2:]], axis=1)
         bands = bands[bands.mean(axis=1) < rate_hz / 2].clip(max=rate_hz / 2)
-        self._step = min(max(1, round(rate_hz / WAVEFORM_RATE_HZ)), rows // 2)
-        centres = np.arange(1, rows // self._step) * self._step - 0.5
+        step = min(max(1, round(rate_hz / WAVEFORM_RATE_HZ)), rows // 2)
+        centres = np.arange(1, rows // step) * step - 0.5
         self.layout = Layout(
             channels=tuple(channels),
             windows_s=tuple((epoch.start_s + (starts + window / 2) / rate_hz).tolist()),
@@ -43,20 +43,16 @@ class Features:
         self.vector = np.zeros(self.layout.waveform_columns.stop, np.float32)
         self.bands = self.vector[self.layout.band_columns].reshape(self.layout.band_shape)
         self.waveform = self.vector[self.layout.waveform_columns].reshape(self.layout.waveform_shape)
-        self._average = settings.signal.reference == "average"
-        self._bounds = np.flatnonzero(np.diff(groups, prepend=-1, append=-1))
-        self._epoch = np.zeros((rows, len(channels) + len(channels) % 2), np.float32)
-        self._stft = BandStft(window, starts, bands / rate_hz, self._epoch.shape[1])
+        average = settings.signal.reference == "average"
+        bounds = np.flatnonzero(np.diff(groups, prepend=-1, append=-1))
+        loaded = np.zeros((rows, len(channels) + len(channels) % 2), np.float32)
+        self._reference = bind(subtract_average, bounds, average, loaded, then=(loaded, np.ones(0, bool)))
+        self.compute_bands = band_stft(loaded, window, starts, bands / rate_hz, self.bands)
+        self.compute_waveform = bind(_decimate, loaded, step, self.waveform)
 
     def load(self, epoch: np.ndarray, usable: np.ndarray) -> None:
         """Take in an epoch (rows, channels), referenced to the average of each group's usable channels."""
-        subtract_average(epoch, usable, self._bounds, self._average, self._epoch)
-
-    def compute_bands(self) -> None:
-        self._stft(self._epoch, self.bands)
-
-    def compute_waveform(self) -> None:
-        _decimate(self._epoch, self._step, self.waveform)
+        self._reference(np.ascontiguousarray(epoch, np.float32), usable)
 
     def blank(self, channels: np.ndarray) -> None:
         """Mark these channels' features as missing."""

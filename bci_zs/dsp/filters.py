@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bci_zs.dsp.ring import Ring
-from bci_zs.jit import kernel
+from bci_zs.jit import bind, kernel
 
 FEATURE_RATE_HZ = 256.0
 HIGH_PASS_HZ = 0.5
@@ -43,21 +43,23 @@ class Filters:
         self.rows = Ring(history_s * feature_rate(rate_hz), (len(columns),))
         self._count = 0
         self._stamp = -math.inf
-        self._decay = math.exp(-2 * math.pi * HIGH_PASS_HZ / rate_hz)
-        self._columns = np.array(columns, np.uint32)
-        self._gains = np.array(gains, np.float32)
-        self._taps = low_pass_taps(self.samples_per_row)
-        self._notches = notch_sections(mains_hz, feature_rate(rate_hz))
-        self._history = Ring(self._taps.shape[1], (n_channels,)).data
-        self._state = np.zeros((4, n_channels), np.float32)
-        self._notch_state = np.zeros((len(self._notches), 2, len(columns)), np.float32)
+        decay = math.exp(-2 * math.pi * HIGH_PASS_HZ / rate_hz)
+        state = np.zeros((4, n_channels), np.float32)
+        taps = low_pass_taps(self.samples_per_row)
+        history = Ring(taps.shape[1], (n_channels,)).data
+        notches = notch_sections(mains_hz, feature_rate(rate_hz))
+        notch_state = np.zeros((len(notches), 2, len(columns)), np.float32)
+        self._filter = bind(
+            _filter, decay, state, history, taps, self.samples_per_row, np.array(columns, np.uint32),
+            np.array(gains, np.float32), notches, notch_state, self.rows.data,
+            then=(history, np.zeros(0), 0, 0.0, 0),
+        )  # fmt: skip
 
     def push(self, samples: np.ndarray, stamps: np.ndarray) -> None:
-        self.rows.count, self._stamp = _filter(
-            samples, stamps, self._count, self._stamp, self._decay, self._state, self._history, self._taps,
-            self.samples_per_row, self._columns, self._gains, self._notches, self._notch_state,
-            self.rows.data, self.rows.count,
-        )  # fmt: skip
+        samples, stamps = np.ascontiguousarray(samples, np.float32), np.ascontiguousarray(stamps, np.float64)
+        self.rows.count, self._stamp = self._filter(
+            samples, stamps, self._count, self._stamp, self.rows.count
+        )
         self._count += len(samples)
 
 
@@ -83,9 +85,9 @@ def notch_sections(mains_hz: Sequence[int], rate_hz: float) -> np.ndarray:
 
 @kernel
 def _filter(
-    samples: np.ndarray, stamps: np.ndarray, count: int, stamp: float, decay: float, state: np.ndarray,
-    history: np.ndarray, taps: np.ndarray, samples_per_row: float, columns: np.ndarray, gains: np.ndarray,
-    notches: np.ndarray, notch_state: np.ndarray, rows: np.ndarray, row_count: int,
+    decay: float, state: np.ndarray, history: np.ndarray, taps: np.ndarray, samples_per_row: float,
+    columns: np.ndarray, gains: np.ndarray, notches: np.ndarray, notch_state: np.ndarray, rows: np.ndarray,
+    samples: np.ndarray, stamps: np.ndarray, count: int, stamp: float, row_count: int,
 ) -> tuple[int, float]:  # fmt: skip
     latest, passed, fault, resampled = state[0], state[1], state[2], state[3]
     for i in range(len(samples)):

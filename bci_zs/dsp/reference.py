@@ -7,7 +7,7 @@ from bci_zs.jit import kernel
 
 @kernel
 def subtract_average(
-    epoch: np.ndarray, usable: np.ndarray, bounds: np.ndarray, average: bool, out: np.ndarray
+    bounds: np.ndarray, average: bool, out: np.ndarray, epoch: np.ndarray, usable: np.ndarray
 ) -> None:
     """Reference each run of channels between two `bounds` to the mean of its usable ones.
 

@@ -21,7 +21,7 @@ class Ring:
     def read(self, start: int, stop: int) -> np.ndarray:
         """Rows `start` up to `stop`, valid until the next write."""
         size = len(self.data)
-        if not max(0, self.count - size) <= start <= stop <= self.count:
+        if start < 0 or not self.count - size <= start <= stop <= self.count:
             raise IndexError(f"rows {start} to {stop} are not among the latest {size} of {self.count}")
         first = start % size
         last = first + stop - start

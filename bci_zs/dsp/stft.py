@@ -1,34 +1,32 @@
 """Band magnitudes from a short-time Fourier transform, vectorised across channels."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from bci_zs.jit import kernel
+from bci_zs.jit import bind, kernel
 
 
-class BandStft:
-    """The mean STFT magnitude in each band, for Hann windows at given rows of an epoch.
+def band_stft(
+    epoch: np.ndarray, window: int, starts: np.ndarray, bands: np.ndarray, out: np.ndarray
+) -> Callable[[], None]:
+    """A call that fills `out` (windows, bands, channels) with the mean magnitudes of `epoch` (rows, width).
 
-    Epochs must have an even width. The first half of the channels are the real parts of complex
-    transforms and the second half the imaginary parts, so that one transform serves two channels.
+    Hann windows begin at `starts`. `bands` is (bands, 2): lowest and highest frequency, in cycles a row.
+    The width must be even: the first half of the channels are the real parts of complex transforms and
+    the second half the imaginary parts, so that one transform serves two channels.
     """
-
-    def __init__(self, window: int, starts: np.ndarray, bands: np.ndarray, width: int) -> None:
-        """`bands` is (bands, 2): lowest and highest frequency, in cycles a row."""
-        bits = (window - 1).bit_length()
-        size = 1 << bits
-        taper = np.sin(np.pi * np.arange(window) / window) ** 2
-        self._taper = (taper / taper.sum()).astype(np.float32)
-        self._starts = np.array(starts, np.int64)
-        first = np.ceil(bands[:, 0] * size - 1e-9).clip(1, size // 2)
-        last = np.floor(bands[:, 1] * size + 1e-9).clip(first, size // 2)
-        self._bins = np.stack([first, last + 1], axis=1).astype(np.int64)
-        self._places = np.array([int(f"{k:0{bits}b}"[::-1], 2) for k in range(size)])  # bit-reversed
-        self._turns = np.exp(-2j * np.pi * self._places[::2] / size).astype(np.complex64)
-        self._work = np.zeros((2, size, width // 2), np.float32)
-
-    def __call__(self, epoch: np.ndarray, out: np.ndarray) -> None:
-        """Fill `out` (windows, bands, channels) from `epoch` (rows, width)."""
-        _bands(epoch, self._starts, self._taper, self._places, self._turns, self._bins, self._work, out)
+    bits = (window - 1).bit_length()
+    size = 1 << bits
+    taper = np.sin(np.pi * np.arange(window) / window) ** 2
+    taper = (taper / taper.sum()).astype(np.float32)
+    first = np.ceil(bands[:, 0] * size - 1e-9).clip(1, size // 2)
+    last = np.floor(bands[:, 1] * size + 1e-9).clip(first, size // 2)
+    bins = np.stack([first, last + 1], axis=1).astype(np.int64)
+    places = np.array([int(f"{k:0{bits}b}"[::-1], 2) for k in range(size)])  # bit-reversed
+    turns = np.exp(-2j * np.pi * places[::2] / size).astype(np.complex64)
+    work = np.zeros((2, size, epoch.shape[1] // 2), np.float32)
+    return bind(_bands, epoch, starts, taper, places, turns, bins, work, out)
 
 
 @kernel

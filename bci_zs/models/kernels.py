@@ -34,28 +34,21 @@ def transform(X: np.ndarray, stage: Stage, out: np.ndarray) -> None:
 
 @kernel
 def score(
-    X: np.ndarray,
-    stages: tuple[Stage, ...],
-    weights: np.ndarray,
-    divisor: int,
-    templates: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """`templates` is (dimensions + 1, candidates), the last row being the biases."""
-    features = np.empty(weights.shape[1], np.float32)
-    point = np.empty(len(templates), np.float32)
-    for trial in range(len(X)):
-        start = 0
-        for stage in stages:
-            _transform(X[trial], stage, features[start : start + stage.width])
-            start += stage.width
-        for dimension in range(len(weights)):
-            point[dimension] = _dot(weights[dimension], features)
-        if divisor != NOTHING:
-            measured = point[: len(weights)] if divisor == POINT_LENGTH else features
-            _scale(point, 1 / np.sqrt(_dot(measured, measured) + 1e-30))
-        point[-1] = 1
-        _mix(point, templates, out[trial])
+    stages: tuple[Stage, ...], weights: np.ndarray, divisor: int, templates: np.ndarray, features: np.ndarray,
+    point: np.ndarray, given: np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    """One trial. `templates` is (dimensions + 1, candidates), the last row being the biases."""
+    start = 0
+    for stage in stages:
+        _transform(given, stage, features[start : start + stage.width])
+        start += stage.width
+    for dimension in range(len(weights)):
+        point[dimension] = _dot(weights[dimension], features)
+    if divisor != NOTHING:
+        measured = point[: len(weights)] if divisor == POINT_LENGTH else features
+        _scale(point, 1 / np.sqrt(_dot(measured, measured) + 1e-30))
+    point[-1] = 1
+    _mix(point, templates, out)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """A fitted decoder as plain arrays: all that ranking needs, and all that a model file holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -47,6 +47,10 @@ class Ranker:
         """(trials, n_features) -> (trials, candidates) float32. NaN features count as the training mean."""
         return self.space.scores(self._checked(features), self._templates)
 
+    def scorer(self) -> Callable[[np.ndarray, np.ndarray], None]:
+        """The same for one trial at a time, with no checks. See `Space.scorer`."""
+        return self.space.scorer(self._templates)
+
     def attributes(self, features: np.ndarray) -> np.ndarray:
         """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""
         return self.space.attributes(self._checked(features))
@@ -84,9 +88,7 @@ class Ranker:
         """The kernels check no bounds."""
         if features.shape[1:] != (self.n_features,):
             raise ValueError(f"expected (trials, {self.n_features}) features, not {features.shape}")
-        if features.dtype != np.float32 or not features.flags.c_contiguous:
-            return np.ascontiguousarray(features, np.float32)
-        return features
+        return np.ascontiguousarray(features, np.float32)
 
     def _check_parts(self) -> None:
         space, dimensions = self.space, len(self._templates) - 1

@@ -1,10 +1,11 @@
 """The small space in which trials meet classes. Every method folds into one of these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from bci_zs.jit import bind
 from bci_zs.models import kernels
 from bci_zs.models.front import Front
 from bci_zs.models.scaling import unit_rows
@@ -34,10 +35,18 @@ class Space:
     trained_precision: float = 1.0  # what a trained class's score is multiplied by
     unseen_precision: float = 1.0
 
+    def scorer(self, templates: np.ndarray) -> Callable[[np.ndarray, np.ndarray], None]:
+        """A call from one trial's input columns to its scores, which it fills in. Both are float32."""
+        stages = tuple(front.stage for front in self.fronts)
+        features, point = np.zeros(self.weights.shape[1], np.float32), np.zeros(len(templates), np.float32)
+        state = stages, self.weights, DIVISORS[self.method], templates, features, point
+        return bind(kernels.score, *state, then=(features, point))
+
     def scores(self, X: np.ndarray, templates: np.ndarray) -> np.ndarray:
-        """(trials, classes) float32, from contiguous float32 (trials, input columns)."""
-        scores = np.empty((len(X), templates.shape[1]), np.float32)
-        kernels.score(X, self._stages, self.weights, DIVISORS[self.method], templates, scores)
+        """(trials, input columns) -> (trials, classes) float32."""
+        score, scores = self.scorer(templates), np.empty((len(X), templates.shape[1]), np.float32)
+        for given, out in zip(np.ascontiguousarray(X, np.float32), scores, strict=True):
+            score(given, out)
         return scores
 
     def templates(self, rows: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -59,10 +68,6 @@ class Space:
         """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""
         features = np.hstack([front(X) for front in self.fronts])
         return (features @ self.weights.T - self.offset) @ self.readout
-
-    @cached_property
-    def _stages(self) -> tuple[kernels.Stage, ...]:
-        return tuple(front.stage for front in self.fronts)
 
 
 def posterior_readout(templates: np.ndarray, attributes: np.ndarray) -> np.ndarray:

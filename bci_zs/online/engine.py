@@ -12,7 +12,6 @@ from bci_zs.online.epochs import Epoch, Epochs
 from bci_zs.online.events import Event
 from bci_zs.online.messages import Detail
 from bci_zs.online.model import Model
-from bci_zs.online.onsets import Trial
 from bci_zs.online.quality import Quality, ScaleCheck, channel_levels
 from bci_zs.online.scoring import Scorer
 from bci_zs.stream import Signal
@@ -90,13 +89,6 @@ class Engine:
 
 
 def warm_up(model: Model) -> None:
-    """Run every kernel once, so that nothing compiles or loads after a run says that it is ready."""
-    engine = Engine(Scorer(model), model.signal())
-    engine.push(np.zeros((2, len(model.montage.labels))))
-    engine.epochs.clock.find(0.0, 0, 1)
-    rows = np.zeros((engine.epochs.rows, len(model.montage.columns)), np.float32)
-    channel_levels(rows)
-    engine._quality.judge(rows)
-    engine._extract(rows)
-    engine.scorer.rank(engine._features.vector, Trial(1, 0.0, None, 0, target=1))
-    engine.detail()
+    """Load every kernel, so that nothing compiles after a run says that it is ready."""
+    Engine(Scorer(model), model.signal()).detail()
+    channel_levels(np.zeros((2, 1), np.float32))

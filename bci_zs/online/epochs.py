@@ -1,7 +1,7 @@
 """Cutting epochs at markers: the one path by which training, replay and live runs get their trials."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -57,48 +57,58 @@ class Epochs:
         )
         self._onsets = Onsets(signal, settings.markers, self.clock, history_s)
         self._pulses = Pulses(signal, settings.markers, vocabulary.codes)
-        self._signal = signal
+        self._rate_hz, self._width = signal.rate_hz, len(signal.channels)
         self._block = int(BLOCK_S * signal.rate_hz)
         self._lead = round(epoch.start_s * signal.rate_hz)
         self.rows = epoch_rows(epoch, feature_rate(trained_rate_hz))
         self._length = int(self.rows * self.filters.samples_per_row)
+        self._span = min(self._lead, 0), max(self._lead + self._length, 1)  # the epoch and its onset
         self._target_key = name_key(settings.decision.marker)
         self._stride = None if every_s is None else max(1.0, every_s * signal.rate_hz)
         self._slides = self._targets = 0
         self._pending: list[Trial] = []
         self._recent: deque[Trial] = deque(maxlen=RECENT_TRIALS)
 
-    def mark(self, text: str, time: float) -> Iterator[Epoch]:
+    def mark(self, text: str, time: float) -> Iterable[Epoch]:
         self._admit(Marker(text, time), self.clock.count, pulse=False)
-        yield from self._complete()
+        return self._complete()
 
-    def push(self, samples: np.ndarray, stamps: np.ndarray) -> Iterator[Epoch]:
-        if samples.shape != (len(stamps), len(self._signal.channels)):
+    def push(self, samples: np.ndarray, stamps: np.ndarray) -> Iterable[Epoch]:
+        """A long chunk is taken part by part, as the result is gone through."""
+        count, block = len(stamps), self._block
+        if samples.shape != (count, self._width):
             raise InputError(
-                f"A chunk of shape {samples.shape} came with {len(stamps)} stamps; it must be "
-                f"(samples, {len(self._signal.channels)} channels) with one stamp a sample."
+                f"A chunk of shape {samples.shape} came with {count} stamps; it must be "
+                f"(samples, {self._width} channels) with one stamp a sample."
             )
-        for start in range(0, len(stamps), self._block):
-            part = samples[start : start + self._block]
-            times = np.array(stamps[start : start + self._block], np.float64)
-            first = self.clock.count
-            self.clock.push(times)
-            self.filters.push(np.array(part, np.float32, order="C"), times)
-            self._onsets.push(part)
-            for index, marker in self._pulses.push(part, times) if self._pulses.columns else ():
-                self._admit(marker, first + index, pulse=True)
-            yield from self._complete()
+        if 0 < count <= block:
+            return self._take(samples, stamps)
+        parts = (slice(start, start + block) for start in range(0, count, block))
+        return (epoch for part in parts for epoch in self._take(samples[part], stamps[part]))
 
-    def finish(self) -> Iterator[Epoch]:
+    def finish(self) -> Iterable[Epoch]:
         """The signal has ended: give the last whole epochs, and a reason for each trial that is left."""
-        self.clock.finish()
-        yield from self._complete(final=True)
+        clock = self.clock
+        clock.finish()
+        epochs = self._complete(final=True)
         for trial in self._pending:
-            if (ahead_s := trial.time - self.clock.time(self.clock.count - 1)) > LATE_S and self.clock.count:
-                trial.problem = trial.problem or f"the marker is {ahead_s:,.0f} s after the last sample"
-            trial.problem = trial.problem or "the signal ended before the epoch did"
-            yield Epoch(trial, None)
+            if clock.count and (ahead_s := trial.time - clock.time(clock.count - 1)) > LATE_S:
+                trial.problem = f"the marker is {ahead_s:,.0f} s after the last sample"
+            else:
+                trial.problem = "the signal ended before the epoch did"
+            epochs.append(Epoch(trial, None))
         self._pending = []
+        return epochs
+
+    def _take(self, samples: np.ndarray, stamps: np.ndarray) -> list[Epoch]:
+        first = self.clock.count
+        self.clock.push(stamps)
+        self.filters.push(samples, stamps)
+        self._onsets.push(samples)
+        if self._pulses.columns:
+            for index, marker in self._pulses.push(samples, stamps):
+                self._admit(marker, first + index, pulse=True)
+        return self._complete()
 
     def _admit(self, marker: Marker, arrival: int, pulse: bool) -> None:
         label = self._vocabulary.label(marker.text)
@@ -118,29 +128,33 @@ class Epochs:
             self._pending.append(trial)
             self._recent.append(trial)
 
-    def _complete(self, final: bool = False) -> Iterator[Epoch]:
+    def _complete(self, final: bool = False) -> list[Epoch]:
         """The epochs whose last sample is in, in the order in which that happened."""
-        due: list[tuple[int, Trial]] = []
-        waiting = []
+        due, waiting = [], []
         for trial in self._pending:
             self._onsets.locate(trial, final)
             if trial.problem:
-                due.append((trial.arrival, trial))
+                due.append(Epoch(trial, None))
             elif trial.onset is not None and self._is_in(trial.onset + self._lead):
-                due.append((max(trial.arrival, trial.onset + self._lead + self._length), trial))
+                due.append(self._cut(trial, trial.onset))
             else:
                 waiting.append(trial)
         self._pending = waiting
-        while self._stride and self._is_in(start := round(self._slides * self._stride)):
+        while self._stride and self._is_in(start := int(self._slides * self._stride + 0.5)):
             self._slides += 1
-            time = self.clock.time(start) - self._lead / self._signal.rate_hz
-            due.append((start + self._length, Trial(None, time, None, start, onset=start - self._lead)))
-        due.sort(key=lambda entry: entry[0])
-        for _, trial in due:
-            yield Epoch(trial, self._cut(trial))
+            window = Trial(None, self.clock.time(start) - self._lead / self._rate_hz, None, start)
+            window.onset = start - self._lead
+            due.append(self._cut(window, window.onset))
+        if len(due) > 1:
+            due.sort(key=self._due_at)
+        return due
+
+    def _due_at(self, epoch: Epoch) -> int:
+        trial = epoch.trial
+        return max(trial.arrival, 0 if trial.onset is None else trial.onset + self._lead + self._length)
 
     def _first_row(self, start: int) -> int:
-        return round(start / self.filters.samples_per_row)
+        return int(start / self.filters.samples_per_row + 0.5)
 
     def _is_in(self, start: int) -> bool:
         return (
@@ -149,20 +163,13 @@ class Epochs:
             and self._first_row(start) + self.rows <= self.filters.rows.count
         )
 
-    def _cut(self, trial: Trial) -> np.ndarray | None:
-        if trial.problem or trial.onset is None:
-            return None
-        start = trial.onset + self._lead
-        stop = start + self._length
+    def _cut(self, trial: Trial, onset: int) -> Epoch:
+        start = onset + self._lead
         if start < 0:
             trial.problem = "the epoch starts before the signal does"
-        elif gap := self.clock.gap_within(min(start, trial.onset), max(stop, trial.onset + 1)):
-            size = (
-                f"{abs(gap.seconds):.1f} s" if abs(gap.seconds) >= 1 else f"{1000 * abs(gap.seconds):.0f} ms"
-            )
-            trial.problem = (
-                f"{size} of samples missing" if gap.seconds > 0 else f"the stamps jump back by {size}"
-            )
+        elif gap := self.clock.gap_within(onset + self._span[0], onset + self._span[1]):
+            trial.problem = gap.describe()
         else:
-            return self.filters.rows.read(self._first_row(start), self._first_row(start) + self.rows)
-        return None
+            row = self._first_row(start)
+            return Epoch(trial, self.filters.rows.read(row, row + self.rows))
+        return Epoch(trial, None)

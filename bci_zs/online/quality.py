@@ -7,7 +7,7 @@ The first is steady from trial to trial; the second shows the slow swing that fo
 import numpy as np
 
 from bci_zs.dsp.ring import Ring
-from bci_zs.jit import kernel
+from bci_zs.jit import bind, kernel
 from bci_zs.settings import RejectionSettings
 
 SWING_ALLOWANCE = 2.0  # blinks and slow waves are ordinary, so values may stray further than steps
@@ -24,14 +24,12 @@ class Quality:
         self.n_unusable = 0
         self._usual = np.array(usual, np.float32, order="C")
         self._levels = np.empty_like(self._usual)
-        self._channel_ratio = settings.channel_ratio
-        self._trial_ratio = settings.trial_ratio
+        ratios = float(settings.channel_ratio), float(settings.trial_ratio)
+        self._judge = bind(_judge, self._usual, *ratios, self._levels, self.usable, then=(self._usual,))
 
     def judge(self, epoch: np.ndarray) -> str | None:
         """Why the epoch must be rejected, or None if it can be ranked on its `usable` channels."""
-        self.n_unusable, n_off_scale = _judge(
-            epoch, self._usual, self._channel_ratio, self._trial_ratio, self._levels, self.usable
-        )
+        self.n_unusable, n_off_scale = self._judge(np.ascontiguousarray(epoch, np.float32))
         channels = len(self.usable)
         if 2 * n_off_scale > channels:
             return (
@@ -96,8 +94,8 @@ def _measure(epoch: np.ndarray, levels: np.ndarray) -> None:
 
 @kernel
 def _judge(
-    epoch: np.ndarray, usual: np.ndarray, channel_ratio: float, trial_ratio: float, levels: np.ndarray,
-    usable: np.ndarray,
+    usual: np.ndarray, channel_ratio: float, trial_ratio: float, levels: np.ndarray, usable: np.ndarray,
+    epoch: np.ndarray,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill `levels` and `usable`. Counts the unusable channels, and those off scale in one direction."""
     _measure(epoch, levels)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bci_zs.errors import InputError, listing
-from bci_zs.jit import kernel
+from bci_zs.jit import bind, kernel
 from bci_zs.names import name_key
 from bci_zs.online.events import Decision, Event, Ranking, Rejected
 from bci_zs.online.messages import Detail
@@ -48,33 +48,37 @@ class Scorer:
         if rows.shape != (len(names), width) or not np.isfinite(rows).all():
             raise InputError(f"Each of the {len(names)} candidates needs {width} attributes, all finite.")
         self.ranker = self.model.ranker.with_candidates(tuple(names), rows)
-        self.ranker.scores(np.zeros((1, self.ranker.n_features), np.float32))  # any set-up happens now
         self.vocabulary.add(names)
         self._known |= zip(keys, zip(names, rows, strict=True), strict=True)
         self._places = {key: place for place, key in enumerate(keys)}
         self._best = np.zeros(min(self._top or len(names), len(names)), np.int64)
+        self._scores, self._leaders = np.zeros(len(names), np.float32), np.zeros((2, len(self._best)))
+        self._score = self.ranker.scorer()
+        self._summarise = bind(
+            _summarise, self._scores, float(self.ranker.temperature), self._best, self._leaders, then=(0,)
+        )
         self._start_target(0)
 
     def rank(self, features: np.ndarray, trial: Trial, left_out: Sequence[str] = ()) -> list[Event]:
-        scores = self.ranker.scores(features[None])[0]
-        candidates, temperature = self.ranker.candidates, self.ranker.temperature
-        truth = -1 if trial.label is None else self._places.get(name_key(trial.label), -1)
-        if len(self._best) <= SHORT_LIST:
-            _find_best(scores, self._best)
-        else:
+        candidates, scores = self.ranker.candidates, self._scores
+        if len(features) != self.ranker.n_features:
+            raise InputError(f"The model needs {self.ranker.n_features} features, and got {len(features)}.")
+        self._score(np.ascontiguousarray(features, np.float32), scores)
+        if len(self._best) > SHORT_LIST:
             self._best[:] = np.argsort(-scores, kind="stable")[: len(self._best)]
-        best_scores, probabilities, rank = _summarise(scores, temperature, truth, self._best)
-        ranking = Ranking(
-            event="ranking",
-            trial=trial.number,
-            onset=trial.time,
-            label=trial.label,
-            classes=[candidates[place] for place in self._best.tolist()],
-            scores=best_scores.tolist(),
-            probabilities=probabilities.tolist(),
-            rank=rank or None,
-            candidates=len(candidates),
-        )
+        rank = self._summarise(-1 if trial.label is None else self._places.get(name_key(trial.label), -1))
+        best_scores, probabilities = self._leaders.tolist()
+        ranking: Ranking = {
+            "event": "ranking",
+            "trial": trial.number,
+            "onset": trial.time,
+            "label": trial.label,
+            "classes": [candidates[place] for place in self._best.tolist()],
+            "scores": best_scores,
+            "probabilities": probabilities,
+            "rank": rank or None,
+            "candidates": len(candidates),
+        }
         if left_out:
             ranking["left_out"] = list(left_out)
         if trial.number is None:
@@ -152,15 +156,16 @@ def _find_best(scores: np.ndarray, best: np.ndarray) -> None:
 
 @kernel
 def _summarise(
-    scores: np.ndarray, temperature: float, truth: int, best: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """The scores and softmax probabilities of the `best` places, and the rank of `truth` (0 if it is -1)."""
+    scores: np.ndarray, temperature: float, best: np.ndarray, out: np.ndarray, truth: int
+) -> float:
+    """Fill `out` with the `best` places' scores and probabilities. Gives the rank of `truth`, 0 for -1."""
+    if len(best) <= SHORT_LIST:
+        _find_best(scores, best)
     highest, total, rank = scores[best[0]], 0.0, 0.5
     for score in scores:
         total += np.exp(np.float32((score - highest) / temperature))
         rank += (score > scores[truth]) + 0.5 * (score == scores[truth])
-    leading, probabilities = np.empty(len(best)), np.empty(len(best))
     for slot in range(len(best)):
-        leading[slot] = scores[best[slot]]
-        probabilities[slot] = np.exp((leading[slot] - highest) / temperature) / total
-    return leading, probabilities, rank if truth >= 0 else 0.0
+        out[0, slot] = scores[best[slot]]
+        out[1, slot] = np.exp(np.float32((scores[best[slot]] - highest) / temperature)) / total
+    return rank if truth >= 0 else 0.0

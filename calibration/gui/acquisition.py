@@ -155,10 +155,7 @@ class Acquisition:
         """One channel's epochs are cut as training will cut them, so that a lost trial shows at once."""
         plan, signal = command.plan, self._source.signal
         vocabulary = Vocabulary(read_attributes(plan.attributes).index, plan.settings.markers.map)
-        epochs, rehearsal = (
-            Epochs(signal, np.zeros(1, int), plan.settings, vocabulary, signal.rate_hz) for _ in range(2)
-        )
-        list(rehearsal.push(np.zeros((2, len(signal.channels))), np.arange(2) / signal.rate_hz))
+        epochs = Epochs(signal, np.zeros(1, int), plan.settings, vocabulary, signal.rate_hz)
         self._start(plan.markers if plan.outside else None, command.path)
         self._plan = self._plan.changed(settings=plan.settings)
         self._epochs, self._vocabulary, self._strays = epochs, vocabulary, 0
