@@ -11,7 +11,8 @@ class Ring:
     """
 
     def __init__(self, rows: float, row_shape: tuple[int, ...] = (), dtype: DTypeLike = np.float32) -> None:
-        self.data = np.zeros((1 << int(rows).bit_length(), *row_shape), dtype)
+        shape = (1 << int(rows).bit_length(), *row_shape)
+        self.data = np.full(shape, 0, dtype)  # unlike zeros, this takes its page faults now
         self.count = 0
 
     def write(self, rows: np.ndarray) -> None:

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections import deque
-from contextlib import suppress
 from typing import Self
 
 from bci_zs.errors import InputError
@@ -69,9 +68,9 @@ class LiveSource:
         return inlet.backlog_s() if inlet else 0.0
 
     def pull(self) -> list[Chunk | Marker]:
-        """What has come, as soon as there is a sample."""
-        chunk = self._pull_signal()
+        """What has come, as soon as there is a sample. Markers go first, so that no chunk waits for them."""
         items: list[Chunk | Marker] = [*self._pull_markers()]
+        chunk = self._pull_signal(0.0 if items else WAIT_S)
         return [*items, chunk] if chunk else items
 
     def close(self) -> None:
@@ -85,12 +84,12 @@ class LiveSource:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _pull_signal(self) -> Chunk | None:
+    def _pull_signal(self, wait_s: float) -> Chunk | None:
         if (inlet := self._inlet) is None:
-            time.sleep(WAIT_S)
+            time.sleep(wait_s)
             return None
         try:
-            chunk = inlet.pull(WAIT_S)
+            chunk = inlet.pull(wait_s)
         except LostError:
             self._retired.add(inlet.stream.uid)
             if self._inlet is inlet:
@@ -140,10 +139,9 @@ class LiveSource:
         while not self._closing.wait(WATCH_S):
             for task in (self._watch_signal, self._watch_markers):
                 try:
-                    with suppress(
-                        LostError, NoAnswerError
-                    ):  # the next pull notices, or the next round retries
-                        task()
+                    task()
+                except (LostError, NoAnswerError):
+                    continue  # the next pull notices, or the next round retries
                 except InputError as error:
                     self._say_once(str(error))
 
