@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bci_zs.errors import InputError as InputError
     from bci_zs.io.model_file import load_model as load_model
-    from bci_zs.io.tables import read_attributes as read_attributes
+    from bci_zs.io.tables.attributes import read_attributes as read_attributes
     from bci_zs.models.decoder import ZeroShotDecoder as ZeroShotDecoder
     from bci_zs.models.parcels.estimators import (
         SupervisedClusteringClassifier as SupervisedClusteringClassifier,
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "errors",
     "load_model": "io.model_file",
-    "read_attributes": "io.tables",
+    "read_attributes": "io.tables.attributes",
     "ZeroShotDecoder": "models.decoder",
     "SupervisedClusteringClassifier": "models.parcels.estimators",
     "SupervisedClusteringRegressor": "models.parcels.estimators",

@@ -68,9 +68,9 @@ def judge_speed(update_s: float) -> Finding:
 
 def _update_times() -> Iterator[float]:
     """Seconds from chunk to ranking, in the real engine, on a model of a short simulated session."""
-    from bci_zs.io.tables import read_attributes
+    from bci_zs.io.tables.attributes import read_attributes
     from bci_zs.settings import DecoderSettings, FeatureSettings, Settings
-    from calibration.extraction import recording_trials
+    from calibration.data.extraction import recording_trials
     from calibration.practice import simulated_recording
     from calibration.training import train_model
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.online.model import Model
 from bci_zs.settings import Settings
 from bci_zs.simulation import PAPER_CLASSES
-from calibration.extraction import recording_trials
+from calibration.data.extraction import recording_trials
 from calibration.practice import simulated_recording
 
 UNSEEN_CLASSES = 20

@@ -7,7 +7,7 @@ from bci_zs.errors import InputError, listing
 from bci_zs.models.decoder import ZeroShotDecoder
 from bci_zs.online.model import Model
 from bci_zs.settings import Settings
-from calibration.trials import Trials
+from calibration.data.trials import Trials
 
 
 def make_decoder(trials: Trials, attributes: pd.DataFrame, settings: Settings) -> ZeroShotDecoder:

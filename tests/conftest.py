@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from bci_zs.display.screen import screen_problem
 from bci_zs.lsl.local import local_config
 
 # LSL stays on this computer, in a session that no other program shares. Child processes inherit both.
@@ -21,6 +22,24 @@ atexit.register(shutil.rmtree, LSL_FOLDER)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+# A bare Linux lacks libraries that Qt needs even with no screen. Everything else can still be tested there.
+os.environ["PYTEST_QT_API"] = "pyside6"
+QT_PROBLEM = screen_problem()
+pytest_plugins = [] if QT_PROBLEM else ["pytestqt.plugin"]
+QT_TESTS = ["display/test_screen.py", "display/test_window.py", "calibration/gui/test_seven_steps.py"]
+collect_ignore = QT_TESTS if QT_PROBLEM else []
+
+
+def pytest_terminal_summary(terminalreporter):
+    if QT_PROBLEM:
+        terminalreporter.write_line(f"The windows were not tested. {QT_PROBLEM}", yellow=True)
+
+
+@pytest.fixture
+def needs_qt():
+    if QT_PROBLEM:
+        pytest.skip(QT_PROBLEM)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pandas as pd
 from bci_zs.io.recording import Recording
 from bci_zs.io.settings_file import load_settings
 from bci_zs.stream import Channel, Chunk, Marker, Signal
-from calibration.extraction import recording_trials
+from calibration.data.extraction import recording_trials
 from calibration.training import train_model
 
 CLASSES = ["hammer", "saw", "cat", "cow"]

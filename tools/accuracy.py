@@ -28,13 +28,13 @@ from bci_zs.models.ranker import Ranker
 from bci_zs.models.ridge import PENALTIES
 from bci_zs.settings import EpochSettings, Settings
 from bci_zs.simulation import PAPER_CLASSES
-from calibration.accuracy import Scored
+from calibration.data.extraction import recording_trials
+from calibration.data.loading import load_trials
+from calibration.data.trials import Trials
 from calibration.embedding import SentenceModel
-from calibration.extraction import recording_trials
-from calibration.loading import load_trials
 from calibration.practice import simulated_recording
-from calibration.trials import Trials
-from calibration.validation import seen_folds, unseen_folds
+from calibration.validation.accuracy import Scored
+from calibration.validation.held_out import seen_folds, unseen_folds
 
 DATA = Path(os.environ.get("BCI_ZS_DATA", "."))
 TABLES = [

@@ -16,7 +16,7 @@ import numpy as np
 import pyxdf
 
 from bci_zs.io.fif_writer import write_fif
-from bci_zs.io.readers import open_recording
+from bci_zs.io.formats.readers import open_recording
 from bci_zs.io.recording import Recording
 from bci_zs.io.xdf_writer import XdfEncoder
 from bci_zs.settings import Settings

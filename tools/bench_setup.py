@@ -13,7 +13,7 @@ from scipy import fft, signal
 from bci_zs.dsp.features import BAND_EDGES_HZ
 from bci_zs.io.settings_file import load_settings
 from bci_zs.online.model import Model
-from calibration.extraction import recording_trials
+from calibration.data.extraction import recording_trials
 from calibration.practice import simulated_recording
 from calibration.training import train_model
 

@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 from bci_zs.layout import Layout
 from bci_zs.models.scaling import scale_attributes
 from bci_zs.models.selectors import SELECTORS, order_features
-from calibration.paper import PaperInput
 from calibration.parallel import Workers
-from calibration.study import Participant, run_study
-from calibration.sweep import MOST_FEATURES, PENALTIES
+from calibration.study.comparison import Participant, run_study
+from calibration.study.sweep import MOST_FEATURES, PENALTIES
+from calibration.validation.paper import PaperInput
 
 CLASSES, BLOCKS, VOXELS, ATTRIBUTES = 60, 6, 21_764, 218
 EVERY = 25

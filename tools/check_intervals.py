@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from bci_zs.settings import DecoderSettings, Settings
-from calibration.accuracy import CHANCE, Accuracy
-from calibration.evaluation import Problem, evaluate
+from calibration.data.trials import Trials
 from calibration.parallel import Workers
-from calibration.trials import Trials
+from calibration.validation.accuracy import CHANCE, Accuracy
+from calibration.validation.evaluation import Problem, evaluate
 
 FEATURES, ATTRIBUTES = 60, 12
 QUICK = Settings(decoder=DecoderSettings(method="decoding", selector="all", penalty=300))

@@ -26,9 +26,9 @@ from bci_zs.models.parcels.features import parcellations
 from bci_zs.models.parcels.tree import parcel_means
 from bci_zs.models.scaling import standardise
 from bci_zs.settings import FmriSettings, Settings
-from calibration.baselines import fit_baseline
+from calibration.data.fmri import fmri_trials
 from calibration.embedding import SentenceModel
-from calibration.fmri import fmri_trials
+from calibration.parcels.baselines import fit_baseline
 
 DATA = Path(os.environ.get("BCI_ZS_DATA", "."))
 ACTIONS = DATA / "trials" / "tarhan-actions.npz"

@@ -16,7 +16,7 @@ from sklearn.metrics import explained_variance_score
 
 from bci_zs import SupervisedClusteringRegressor
 from bci_zs.models.parcels.tree import voxel_graph
-from calibration.baselines import REGRESSION, fit_baseline
+from calibration.parcels.baselines import REGRESSION, fit_baseline
 from calibration.report.page import figure_style
 
 CLUSTERINGS = {

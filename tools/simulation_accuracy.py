@@ -5,11 +5,11 @@ Run: python tools/simulation_accuracy.py
 
 import time
 
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.settings import Settings
-from calibration.extraction import recording_trials
+from calibration.data.extraction import recording_trials
 from calibration.practice import simulated_recording
-from calibration.validation import unseen_accuracy
+from calibration.validation.held_out import unseen_accuracy
 
 SESSIONS = ((64, 0), (64, 1), (64, 2), (100, 3))  # channels and seed
 

@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 from bci_zs.io.settings_file import load_settings
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.settings import Settings
-from calibration.evaluation import MEASURES, Problem, evaluate
-from calibration.extraction import recording_trials
-from calibration.loading import load_trials
+from calibration.data.extraction import recording_trials
+from calibration.data.loading import load_trials
 from calibration.parallel import Workers
 from calibration.practice import simulated_recording
-from calibration.study import Participant, Study, run_study
+from calibration.study.comparison import Participant, Study, run_study
+from calibration.validation.evaluation import MEASURES, Problem, evaluate
 
 SIMULATED = 4
 RIVAL = "attribute-correlation"

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.settings import Settings
 from bci_zs.simulation import PAPER_CLASSES
+from calibration.data.loading import load_trials
 from calibration.embedding import SentenceModel, word_table
-from calibration.loading import load_trials
-from calibration.validation import unseen_accuracy
+from calibration.validation.held_out import unseen_accuracy
 
 
 def tables(data: Path) -> dict[str, pd.DataFrame]:

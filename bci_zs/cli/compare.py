@@ -9,7 +9,7 @@ from bci_zs.cli.options import Attributes, Config, Data, Json, Mask, Overrides, 
 from bci_zs.cli.progress import progress_bar
 from bci_zs.cli.results import Csv, Jobs, Scheduler, check_outputs, write_tables
 from bci_zs.errors import InputError, listing
-from calibration.participants import Grouping, group_files
+from calibration.study.participants import Grouping, group_files
 
 Participants = Annotated[
     Grouping,
@@ -37,10 +37,10 @@ def compare(
 ) -> None:
     """Run the paper's study of five feature selectors on your data."""
     from bci_zs.io.settings_file import load_settings
-    from bci_zs.io.tables import attributes_option
-    from calibration.loading import load_trials
+    from bci_zs.io.tables.attributes import attributes_option
+    from calibration.data.loading import load_trials
     from calibration.parallel import Workers
-    from calibration.study import Participant, run_study
+    from calibration.study.comparison import Participant, run_study
 
     check_outputs(report, csv)
     settings, table = load_settings(config or "paper", overrides), attributes_option(attributes)

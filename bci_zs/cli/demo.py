@@ -10,7 +10,7 @@ def demo(headless: Headless = False, out: Out = None, top: Top = 10) -> None:
     import multiprocessing
     import os
 
-    from bci_zs.io.tables import read_attributes
+    from bci_zs.io.tables.attributes import read_attributes
     from bci_zs.online.events import Event
     from bci_zs.online.scoring import Scorer
     from bci_zs.session.broadcast import marker_stream_name

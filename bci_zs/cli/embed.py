@@ -32,7 +32,8 @@ def embed(
     The table has the columns of --attributes. It works as --candidates of a model trained on those
     columns, with no retraining, and as --attributes of a new model.
     """
-    from bci_zs.io.tables import attributes_option, read_words, write_table
+    from bci_zs.io.tables.attributes import attributes_option, read_words
+    from bci_zs.io.tables.export import write_table
     from bci_zs.names import name_key
     from calibration.embedding import SentenceModel, word_table
 
@@ -51,7 +52,7 @@ def embed(
 
 def _check_output(path: Path, inputs: list[Path | str | None], columns: list[str]) -> None:
     """Only an earlier result is replaced: a table with the same columns that is not an input."""
-    from bci_zs.io.rows import read_header
+    from bci_zs.io.tables.rows import read_header
 
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot write a table to {path}. End its name with one of {', '.join(SUFFIXES)}.")

@@ -28,12 +28,12 @@ def evaluate(
 ) -> None:
     """Estimate how well a decoder will work, by cross-validation."""
     from bci_zs.io.settings_file import load_settings
-    from bci_zs.io.tables import attributes_option
-    from calibration.evaluation import Problem, evaluate
-    from calibration.learning_curve import with_learning_curve
-    from calibration.loading import load_trials
+    from bci_zs.io.tables.attributes import attributes_option
+    from calibration.data.loading import load_trials
     from calibration.parallel import Workers
-    from calibration.permutation import with_permutation_test
+    from calibration.validation.evaluation import Problem, evaluate
+    from calibration.validation.learning_curve import with_learning_curve
+    from calibration.validation.permutation import with_permutation_test
 
     check_outputs(report, csv)
     settings, table, workers = (

@@ -22,7 +22,7 @@ def inspect(
     """Show a file's streams, channels, rate, markers, and anything odd."""
     from bci_zs.io.settings_file import load_settings
     from bci_zs.session.terminal import printable
-    from calibration.inspection import inspect_file
+    from calibration.data.inspection import inspect_file
 
     summary = inspect_file(file, load_settings(config, overrides))
     print(json.dumps(summary) if as_json else "\n".join(map(printable, _lines(summary))))

@@ -36,9 +36,9 @@ def parcellate(
     """Find brain parcels that predict a class or a number, and map their weights."""
     from bci_zs.io.settings_file import load_settings
     from bci_zs.session.terminal import say
-    from calibration import parcellation
     from calibration.parallel import Workers
-    from calibration.parcel_task import load_task
+    from calibration.parcels import parcellation
+    from calibration.parcels.task import load_task
     from calibration.report.parcels import FILES, accuracy_table, write_parcellation
 
     if any(path.is_file() for path in (output, *output.parents)):

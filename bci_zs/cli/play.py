@@ -24,7 +24,7 @@ def play(
 
     if local:
         stay_local()
-    from bci_zs.io.readers import open_recording
+    from bci_zs.io.formats.readers import open_recording
     from bci_zs.io.settings_file import load_settings
     from bci_zs.session.broadcast import broadcast
     from bci_zs.session.terminal import say

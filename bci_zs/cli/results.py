@@ -29,7 +29,7 @@ def check_outputs(report: Path | None, csv: Path | None) -> None:
 
 
 def write_tables(tables: Mapping[str, pd.DataFrame], folder: Path, command: str) -> None:
-    from bci_zs.io.tables import write_table
+    from bci_zs.io.tables.export import write_table
 
     for name, table in tables.items():
         write_table(table, folder / f"{command}-{name.replace('_', '-')}.csv")

@@ -41,7 +41,7 @@ def simulate(
     The same --seed, --channels and --attributes give the same participant, so a model trained on the
     file decodes the stream.
     """
-    from bci_zs.io.tables import read_attributes
+    from bci_zs.io.tables.attributes import read_attributes
     from calibration.practice import simulated_recording
 
     if local:

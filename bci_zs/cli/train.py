@@ -19,9 +19,9 @@ def train(
     """Calibrate a model from files."""
     from bci_zs.io.model_file import check_model_path, save_model
     from bci_zs.io.settings_file import load_settings
-    from bci_zs.io.tables import attributes_option
+    from bci_zs.io.tables.attributes import attributes_option
     from bci_zs.session.terminal import say
-    from calibration.loading import load_trials
+    from calibration.data.loading import load_trials
 
     check_model_path(output)
     settings = load_settings(config, overrides)

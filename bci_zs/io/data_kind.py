@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bci_zs.errors import InputError
 from bci_zs.io.failures import require_file
-from bci_zs.io.fmri import is_fmri
+from bci_zs.io.fmri.files import is_fmri
 
 
 def data_kind(paths: Sequence[Path]) -> str:

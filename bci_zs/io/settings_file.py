@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from bci_zs.errors import InputError, listing
 from bci_zs.io.atomic import atomic_path
 from bci_zs.io.failures import reading
-from bci_zs.io.marker_map import read_marker_map
+from bci_zs.io.tables.marker_map import read_marker_map
 from bci_zs.names import name_key
 from bci_zs.settings import Settings
 

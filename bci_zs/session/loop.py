@@ -8,7 +8,7 @@ from typing import Protocol
 
 from bci_zs.errors import InputError
 from bci_zs.io.recorder import Recorder
-from bci_zs.io.tables import read_candidates
+from bci_zs.io.tables.attributes import read_candidates
 from bci_zs.online.engine import Engine
 from bci_zs.online.events import Connection, Event, Status
 from bci_zs.online.messages import Detail, Intent, SetCandidates, SetSpeed, Setup, Stop

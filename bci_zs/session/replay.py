@@ -7,8 +7,8 @@ import numpy as np
 
 from bci_zs.errors import InputError
 from bci_zs.io.data_kind import data_kind
-from bci_zs.io.fmri import replay_trials
-from bci_zs.io.readers import open_recording
+from bci_zs.io.fmri.files import replay_trials
+from bci_zs.io.formats.readers import open_recording
 from bci_zs.io.trial_table import read_trial_table
 from bci_zs.online.engine import Engine
 from bci_zs.online.inputs import Montage, VoxelGrid

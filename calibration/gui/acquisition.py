@@ -15,7 +15,7 @@ import numpy as np
 from bci_zs.errors import InputError
 from bci_zs.io.model_file import load_model
 from bci_zs.io.recorder import Recorder
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.lsl.discovery import Directory
 from bci_zs.lsl.outlets import TextOutlet, now
 from bci_zs.lsl.source import LiveSource

@@ -8,17 +8,17 @@ import pandas as pd
 
 from bci_zs.io.model_file import save_model
 from bci_zs.io.settings_file import save_settings
-from bci_zs.io.tables import read_attributes
-from calibration.accuracy import Accuracy
+from bci_zs.io.tables.attributes import read_attributes
+from calibration.data.loading import load_trials
+from calibration.data.trials import Trials, assign_blocks
 from calibration.gui.influence import influence_shares
 from calibration.gui.messages import BlockScore, Progress, Score, Trained, Validated
 from calibration.gui.plan import Plan
 from calibration.gui.review import settings_path
 from calibration.gui.worker import Line
-from calibration.loading import load_trials
 from calibration.training import train_model
-from calibration.trials import Trials, assign_blocks
-from calibration.validation import seen_accuracy, unseen_accuracy
+from calibration.validation.accuracy import Accuracy
+from calibration.validation.held_out import seen_accuracy, unseen_accuracy
 
 
 def validate(line: Line, plan: Plan, blocks: int, count: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from bci_zs.errors import InputError
 from bci_zs.io.settings_file import load_settings
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.settings import Settings
 from calibration.gui.plan import Plan
 from calibration.protocol import Protocol, default_classes, find_pictures

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bci_zs.errors import InputError, listing
 from bci_zs.io.recorder import new_recording_path
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.online.messages import Intent
 from bci_zs.settings import Settings
 from calibration.gui.channels import Channels

@@ -5,13 +5,13 @@ from collections import deque
 import numpy as np
 
 from bci_zs.display.preview import Envelope, Spectrum, spectrum
-from bci_zs.io.readers import open_recording
+from bci_zs.io.formats.readers import open_recording
 from bci_zs.online.channels import channel_gains, channel_names, check_limits
 from bci_zs.stream import Signal
+from calibration.data.screening import guess_groups, screen
 from calibration.gui.messages import Connected, Health
 from calibration.gui.plan import Plan
 from calibration.gui.worker import Line
-from calibration.screening import guess_groups, screen
 
 SWEEP_S = 0.015
 JUDGED_S = 5  # quality and the spectrum are of this many of the latest seconds

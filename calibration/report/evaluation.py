@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from calibration.accuracy import CHANCE
-from calibration.evaluation import Evaluation
 from calibration.report.methods import methods_paragraph
 from calibration.report.page import GREY, WIDTH_INCHES, Bars, Headline, Section, figure_style, write_page
+from calibration.validation.accuracy import CHANCE
+from calibration.validation.evaluation import Evaluation
 
 MEANINGS = {
     "unseen": "classes that were never trained on, ranked among each other",

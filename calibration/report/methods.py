@@ -2,9 +2,9 @@
 
 from importlib.metadata import version
 
-from calibration import paper
-from calibration.accuracy import MIN_CLASSES_FOR_INTERVAL
-from calibration.evaluation import Evaluation, Problem
+from calibration.validation import paper
+from calibration.validation.accuracy import MIN_CLASSES_FOR_INTERVAL
+from calibration.validation.evaluation import Evaluation, Problem
 
 
 def methods_paragraph(evaluation: Evaluation) -> str:

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bci_zs.io.images import write_image
-from bci_zs.io.tables import write_table
+from bci_zs.io.fmri.images import write_image
+from bci_zs.io.tables.export import write_table
 from bci_zs.models.parcels.estimators import CUTS
-from calibration.parcellation import Parcellation
+from calibration.parcels.parcellation import Parcellation
 from calibration.report.brain import Slices
 from calibration.report.page import Headline, Section, figure_style, write_page
 

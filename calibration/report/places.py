@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from bci_zs.layout import Layout
 from calibration.report.page import WIDTH_INCHES
-from calibration.study import Participant
+from calibration.study.comparison import Participant
 
 MOST_COLUMNS = 40
 VOXEL_COLOURS = LinearSegmentedColormap.from_list("voxels", ["#e6e9ed", "#0072b2", "#06203a"])

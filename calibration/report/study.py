@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 
 from bci_zs.errors import listing
 from bci_zs.models.selectors import SELECTORS
-from calibration.accuracy import CHANCE
 from calibration.report.page import COLOURS, GREY, WIDTH_INCHES, Section, figure_style, write_page
 from calibration.report.places import place_parts
-from calibration.study import Study
-from calibration.sweep import PENALTIES, Sweep
+from calibration.study.comparison import Study
+from calibration.study.sweep import PENALTIES, Sweep
+from calibration.validation.accuracy import CHANCE
 
 COLOUR = dict(zip(SELECTORS, cycle(COLOURS)))
 MARKER = dict(zip(SELECTORS, cycle("os*D^vP")))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 from sklearn.metrics import top_k_accuracy_score
 
-from calibration.accuracy import Scored, interval, summarise
+from calibration.validation.accuracy import Scored, interval, summarise
 
 NAMES = np.array(list("abcdefghij"))
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from bci_zs import ZeroShotDecoder
 from bci_zs.cli.app import app
 from bci_zs.errors import InputError
-from bci_zs.io.tables import read_attributes, read_candidates
+from bci_zs.io.tables.attributes import read_attributes, read_candidates
 from bci_zs.models.metrics import rank_accuracy
 from calibration.embedding import MODEL_FILES, SentenceModel, model_file, word_table
 

@@ -9,13 +9,13 @@ from bci_zs import ZeroShotDecoder
 from bci_zs.errors import InputError
 from bci_zs.io.settings_file import load_settings
 from bci_zs.layout import Layout
-from calibration import paper
-from calibration.evaluation import Problem, evaluate
-from calibration.learning_curve import with_learning_curve
+from calibration.data.trials import Trials
 from calibration.parallel import Workers
-from calibration.permutation import with_permutation_test
-from calibration.trials import Trials
-from calibration.validation import decode, seen_accuracy, seen_folds, unseen_accuracy, unseen_folds
+from calibration.validation import paper
+from calibration.validation.evaluation import Problem, evaluate
+from calibration.validation.held_out import decode, seen_accuracy, seen_folds, unseen_accuracy, unseen_folds
+from calibration.validation.learning_curve import with_learning_curve
+from calibration.validation.permutation import with_permutation_test
 
 QUICK = load_settings(None, ["decoder.method=decoding", "decoder.selector=all", "decoder.penalty=100"])
 

@@ -6,10 +6,10 @@ import pytest
 from bci_zs.errors import InputError
 from bci_zs.io.settings_file import load_settings
 from bci_zs.stream import Marker
-from calibration.extraction import recording_trials
-from calibration.screening import guess_groups, screen
+from calibration.data.extraction import recording_trials
+from calibration.data.screening import guess_groups, screen
+from calibration.data.trials import assign_blocks
 from calibration.training import train_model
-from calibration.trials import assign_blocks
 from tests.made_up import ATTRIBUTES, CLASSES, FIXED, feed, recording_of, session, signal_of, winners
 
 SAMPLES, STAMPS, MARKERS = session(24, channels=12)

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from bci_zs import InputError, read_attributes
 from bci_zs.cli.app import app
-from bci_zs.io.fmri import is_fmri, replay_trials
+from bci_zs.io.fmri.files import is_fmri, replay_trials
 from bci_zs.io.settings_file import load_settings
-from calibration.fmri import fmri_trials
+from calibration.data.fmri import fmri_trials
 from tests.made_up_fmri import AFFINE, BRAIN, SHAPE, betas, events_of, run, save, write_rows
 
 

@@ -9,11 +9,11 @@ import pytest
 from bci_zs.errors import InputError
 from bci_zs.settings import DecoderSettings, Settings
 from calibration import parallel
-from calibration.evaluation import Problem, evaluate
+from calibration.data.trials import Trials
 from calibration.parallel import Workers
-from calibration.permutation import with_permutation_test
-from calibration.study import Participant, run_study
-from calibration.trials import Trials
+from calibration.study.comparison import Participant, run_study
+from calibration.validation.evaluation import Problem, evaluate
+from calibration.validation.permutation import with_permutation_test
 
 
 def results(workers):

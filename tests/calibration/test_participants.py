@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from calibration.participants import group_files
+from calibration.study.participants import group_files
 
 
 @pytest.mark.parametrize(

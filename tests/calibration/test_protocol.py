@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bci_zs.errors import InputError
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.simulation import PAPER_CLASSES
 from calibration.protocol import Presentation, Protocol, cue, default_classes, duration_text, find_pictures
 

@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 
 from bci_zs.models.scaling import scale_attributes
 from bci_zs.models.selectors import SELECTORS, order_features
-from calibration.sweep import PENALTIES, sweep
+from calibration.study.sweep import PENALTIES, sweep
 
 N_CLASSES = 6
 

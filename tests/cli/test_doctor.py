@@ -9,7 +9,7 @@ from bci_zs.jit import kernel
 from calibration.checkup import check_cache, check_qt, judge_speed, run_check
 
 
-def test_every_part_is_checked_and_a_missing_liblsl_fails_with_its_fix(monkeypatch):
+def test_every_part_is_checked_and_a_missing_liblsl_fails_with_its_fix(monkeypatch, needs_qt):
     monkeypatch.setitem(sys.modules, "pylsl", None)
     monkeypatch.delitem(sys.modules, "bci_zs.lsl.library", raising=False)
     result = CliRunner().invoke(app, ["doctor"], catch_exceptions=False)

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 from bci_zs.cli.app import app
 from bci_zs.errors import InputError
 from bci_zs.layout import Layout
+from calibration.data.trials import Trials
 from calibration.parallel import Workers
 from calibration.report.places import place_parts
-from calibration.study import Participant, run_study
-from calibration.trials import Trials
+from calibration.study.comparison import Participant, run_study
 
 NAMES = ["<script>x</script>", "=1+1", r"$\nosuch{$", "猫", "NA", "007", "g", "h"]
 QUICK = ["--set", "decoder.method=decoding", "--set", "decoder.selector=all", "--set", "decoder.penalty=100"]

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 from bci_zs import InputError
 from bci_zs.cli.app import app
 from bci_zs.settings import Settings
-from calibration.baselines import anova_order
 from calibration.parallel import Workers
-from calibration.parcel_task import load_task
-from calibration.parcellation import parcellate
+from calibration.parcels.baselines import anova_order
+from calibration.parcels.parcellation import parcellate
+from calibration.parcels.task import load_task
 from tests.made_up_fmri import AFFINE, BRAIN, SPOTS, betas, run, save, write_rows
 
 

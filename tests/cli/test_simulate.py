@@ -8,12 +8,12 @@ from typer.testing import CliRunner
 
 from bci_zs.cli.app import app
 from bci_zs.errors import InputError
-from bci_zs.io.readers import open_recording
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.formats.readers import open_recording
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.settings import Settings
 from bci_zs.simulation import PAPER_CLASSES
 from bci_zs.stream import Chunk, Marker
-from calibration.extraction import recording_trials
+from calibration.data.extraction import recording_trials
 from calibration.practice import simulated_recording
 from calibration.training import train_model
 

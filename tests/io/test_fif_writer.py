@@ -4,7 +4,7 @@ import pytest
 
 from bci_zs.errors import InputError
 from bci_zs.io.fif_writer import write_fif
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from calibration.practice import simulated_recording
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.io import savemat
 
 from bci_zs.errors import InputError
-from bci_zs.io.readers import open_recording
+from bci_zs.io.formats.readers import open_recording
 from bci_zs.io.settings_file import load_settings
 from bci_zs.online.channels import channel_gains
 from bci_zs.stream import Marker

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bci_zs.errors import InputError
-from bci_zs.io import tables
-from bci_zs.io.tables import attributes_option, read_attributes, read_candidates, read_words, write_table
+from bci_zs.io.tables.attributes import attributes_option, read_attributes, read_candidates, read_words
+from bci_zs.io.tables.export import write_table
 from bci_zs.names import name_key
 
 NAMES = ["NA", "null", "007", "café", "猫", "ice, cream"]
@@ -107,7 +107,7 @@ def test_messages_name_the_row_or_column(file, text, message):
 def test_limits(file, monkeypatch):
     with pytest.raises(InputError, match="limit is 4096"):
         read_attributes(file(",".join(f"a{column}" for column in range(5000))))
-    monkeypatch.setattr(tables, "MAX_CANDIDATES", 2)
+    monkeypatch.setattr("bci_zs.io.tables.attributes.MAX_CANDIDATES", 2)
     with pytest.raises(InputError, match="more than 2 classes"):
         read_attributes(file("name,a\ncat,1\ndog,2\nfox,3\n"))
 

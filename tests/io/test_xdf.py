@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bci_zs.errors import InputError
-from bci_zs.io import xdf_file
-from bci_zs.io.readers import open_recording
+from bci_zs.io.formats import xdf_file
+from bci_zs.io.formats.readers import open_recording
 from bci_zs.io.recording import Recording
 from bci_zs.io.settings_file import load_settings
 from bci_zs.io.xdf_writer import write_xdf

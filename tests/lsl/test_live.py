@@ -12,7 +12,7 @@ import pylsl
 import pytest
 
 from bci_zs.errors import InputError
-from bci_zs.io.readers import open_recording
+from bci_zs.io.formats.readers import open_recording
 from bci_zs.io.recorder import Recorder
 from bci_zs.io.settings_file import load_settings
 from bci_zs.lsl.discovery import Directory

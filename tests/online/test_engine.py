@@ -12,7 +12,7 @@ from bci_zs.online.channels import microvolts
 from bci_zs.online.engine import Engine
 from bci_zs.online.scoring import Scorer
 from bci_zs.stream import Marker
-from calibration.extraction import recording_trials
+from calibration.data.extraction import recording_trials
 from tests.made_up import ATTRIBUTES, feed, recording_of, session, signal_of, trained, winners
 
 SAMPLES, STAMPS, MARKERS = session()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from bci_zs.errors import InputError
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.simulation.amplifier import VirtualAmplifier
 from bci_zs.simulation.brain import Brain
 from bci_zs.simulation.noise import Noise, high_gamma, one_over_f

@@ -1,4 +1,4 @@
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.simulation import PAPER_CLASSES
 
 TABLE = read_attributes()

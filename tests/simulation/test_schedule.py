@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bci_zs.errors import InputError
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.simulation import PAPER_CLASSES
 from bci_zs.simulation.amplifier import VirtualAmplifier
 from bci_zs.simulation.schedule import Schedule

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from bci_zs.io.readers import open_recording
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.formats.readers import open_recording
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.io.xdf_writer import write_xdf
 from bci_zs.lsl.outlets import TextOutlet
 from bci_zs.session.amplifier import serve_amplifier

@@ -5,7 +5,7 @@ import multiprocessing
 import numpy as np
 import pytest
 
-from bci_zs.io.tables import read_attributes
+from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.models.decoder import ZeroShotDecoder
 from bci_zs.online.messages import Stop
 from bci_zs.stream import Channel, Signal

@@ -1,0 +1,1 @@
+"""fMRI images and the files that go with them."""

@@ -1,0 +1,1 @@
+"""From files to labelled trials. `loading` is the way in."""

@@ -1,0 +1,1 @@
+"""Supervised parcels for a task, behind `parcellate`."""

@@ -1,0 +1,1 @@
+"""How well a decoder works on trials that it has not seen. `evaluation` is the way in."""
