@@ -36,6 +36,8 @@ class Triggers:
                 continue
             value = int(values[start])
             if value != self._value:
+                if not self._level or (self._idle and self._held[self._level] > self._held[self._idle]):
+                    self._idle = self._level
                 # One sample at a value is a port whose bits are settling, unless it stands alone.
                 if self._length == 1 and value == self._level == self._idle:
                     pulses.append((start - 1, self._enter(self._value)))
@@ -51,8 +53,6 @@ class Triggers:
         old, older = self._level, self._level_before
         if level == old:
             return 0
-        if old == 0 or (self._idle and self._held[old] > self._held[self._idle]):
-            self._idle = old
         self._level, self._level_before = level, old
         height = level - self._idle
         # A button on a spare bit, pressed and released while a code is held, does not repeat that code.

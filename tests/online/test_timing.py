@@ -202,6 +202,12 @@ def test_a_port_gives_no_trial_that_was_not_meant(values, expected, sizes):
     assert [trial.time for trial in trials] == [onset / 500 for _, onset in expected]
 
 
+def test_a_recording_may_begin_inside_a_pulse():
+    line = 7 * np.isin(np.arange(2000), [0, 500])
+    trials, _ = cut(np.arange(2000) / 500, [], "markers.map.7=hammer", extra=line, extra_type="stim")
+    assert onsets(trials) == [500]
+
+
 @pytest.mark.parametrize("arrival", [502, 1500])
 def test_a_pulse_and_a_marker_for_one_trial_count_once(arrival):
     line = {"extra": 7 * (np.arange(2000) // 10 == 50), "extra_type": "stim", "arrivals": [arrival]}
