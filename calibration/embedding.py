@@ -32,7 +32,7 @@ class SentenceModel:
 
     def __init__(self, source: str) -> None:
         if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
-            raise InputError('Embedding words needs the embed extra. Run: pip install "bci-zs[embed]"')
+            raise InputError('Embedding words needs the embed extra. In the checkout: pip install ".[embed]"')
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reports its use by default
         import onnxruntime
         import tokenizers

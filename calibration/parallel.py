@@ -53,7 +53,9 @@ class Workers:
             import dask
             from distributed import Client
         except ImportError as error:
-            raise InputError("--scheduler needs the Dask extra: pip install 'bci-zs[dask]'.") from error
+            raise InputError(
+                "--scheduler needs the Dask extra. In the checkout: pip install '.[dask]'"
+            ) from error
         try:
             client = Client(self.scheduler, timeout=CONNECT_S)
         except (OSError, ValueError) as error:
