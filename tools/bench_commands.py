@@ -2,7 +2,8 @@
 
     python tools/bench_commands.py [small] [usual] [tenfold]
 
-Data are simulated, and the tenfold session takes 7 GB of scratch space. LSL stays on this computer. Needs Unix.
+Data are simulated, and the tenfold session takes 7 GB of scratch space. LSL stays on this computer.
+Memory is that of the largest process, as Linux reports it.
 """
 
 import contextlib

@@ -34,6 +34,8 @@ class PaperInput:
     def of(cls, trials: Trials, table: pd.DataFrame) -> "PaperInput":
         layout = trials.layout
         features = trials.features[:, layout.band_columns] if layout.channels else trials.features
+        if trials.refit:  # the paper has no search for the lag, so no label may have a say in it
+            features = trials.refit(trials.labels, np.zeros(0, int))
         names, classes = np.unique(trials.labels, return_inverse=True)
         attributes = scale_attributes(table.to_numpy(float))[table.index.get_indexer(pd.Index(names))]
         return cls(features, names, classes, trials.blocks, attributes)

@@ -105,5 +105,5 @@ def test_without_the_network_the_message_offers_a_folder(cli, tmp_path, monkeypa
 
 def test_without_the_extra_the_message_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"bci-zs\[embed\]"):
+    with pytest.raises(InputError, match=r"\.\[embed\]"):
         SentenceModel("any")

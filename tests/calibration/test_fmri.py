@@ -13,6 +13,8 @@ from bci_zs.cli.app import app
 from bci_zs.io.fmri.files import is_fmri, replay_trials
 from bci_zs.io.settings_file import load_settings
 from calibration.data.fmri import fmri_trials
+from calibration.data.loading import identity_table
+from calibration.validation.paper import PaperInput
 from tests.made_up_fmri import AFFINE, BRAIN, SHAPE, betas, events_of, run, save, write_rows
 
 
@@ -54,6 +56,14 @@ def test_a_fold_chooses_its_lag_from_its_own_training_trials(tmp_path):
         refitted = trials.refit(trials.labels, np.flatnonzero(train))
         assert np.array_equal(refitted, load(paths, f"fmri.lag_s={lag_s}").features)
     assert load(paths, "fmri.lag_s=0").refit is None
+
+
+def test_the_papers_measure_takes_a_lag_that_no_label_chose(tmp_path):
+    paths = [run(tmp_path, number, 0) for number in range(4)]
+    trials = load(paths)
+    assert trials.origin.lag_s == 0
+    paper = PaperInput.of(trials, identity_table(trials.labels))
+    assert np.array_equal(paper.features, load(paths, "fmri.lag_s=4").features)
 
 
 def test_the_repetition_time_comes_from_the_setting_the_sidecar_or_the_header(tmp_path):
