@@ -19,6 +19,14 @@ VOXEL_COUNTS = (50, 100, 250, 500)
 FOLDS = 3
 COSTS = (0.001, 0.01, 0.1, 1.0)
 
+
+def _sparse_logistic(cost: float) -> BaseEstimator:
+    model = LogisticRegression(l1_ratio=1, solver="liblinear", random_state=0)
+    # scikit-learn 1.10 replaces C with its inverse, and Python 3.11 cannot have that version.
+    penalty = {"alpha": 1 / cost} if "alpha" in model.get_params() else {"C": cost}
+    return OneVsRestClassifier(model.set_params(**penalty))
+
+
 # Each baseline's settings, from strongly to weakly penalised. Voxels and targets have unit variance.
 REGRESSION: dict[str, list[BaseEstimator]] = {
     "ANOVA + elastic net": [
@@ -29,10 +37,7 @@ REGRESSION: dict[str, list[BaseEstimator]] = {
 }
 CLASSIFICATION: dict[str, list[BaseEstimator]] = {
     "ANOVA + SVC": [SVC(kernel="linear", C=cost) for cost in COSTS],
-    "ANOVA + sparse logistic": [
-        OneVsRestClassifier(LogisticRegression(C=cost, l1_ratio=1, solver="liblinear", random_state=0))
-        for cost in (0.2, 2.0)
-    ],
+    "ANOVA + sparse logistic": [_sparse_logistic(cost) for cost in (0.2, 2.0)],
 }
 
 
