@@ -1,4 +1,5 @@
 import struct
+from pathlib import Path
 
 import mne
 import numpy as np
@@ -260,3 +261,22 @@ def test_a_cut_off_fif_gives_its_whole_part_and_says_so(tmp_path):
     recording = opened(path)
     assert len(microvolts(recording)) == recording.n_samples == 300
     assert "cut off" in recording.notes[0]
+
+
+def test_cut_off_epochs_get_a_message(tmp_path):
+    path, info = tmp_path / "a-epo.fif", mne.create_info(["Cz"], 100.0, "eeg")
+    mne.EpochsArray(np.ones((40, 1, 100)), info, verbose="error").save(path, verbose="error")
+    path.write_bytes(path.read_bytes()[:-5001])
+    with pytest.raises(InputError, match=r"a-epo\.fif is damaged, cut off"):
+        microvolts(opened(path))
+
+
+def test_events_as_a_person_or_another_program_names_them(tmp_path, monkeypatch):
+    path = write_fif(tmp_path / "sub-1" / "eeg" / "sub-1_task-a_run-2_eeg.fif")
+    (tmp_path / "dataset_description.json").touch()
+    events = "Onset\tTrial Type\tValue\n1\tcat\t1\n\tdog\t2\n"
+    (tmp_path / "task-a_run-02_events.tsv").write_text(events, encoding="utf-8")
+    monkeypatch.chdir(path.parent)
+    recording = opened(Path("../eeg", path.name))
+    assert recording.markers == [Marker("cat", 1)]
+    assert "no onset are left out: 3" in recording.notes[-1]

@@ -84,3 +84,13 @@ def test_a_code_has_one_class(tmp_path):
     (tmp_path / "codes.csv").write_text("1,cat\n2,dog\n1,fox", encoding="utf-8")
     with pytest.raises(InputError, match="Rows 1 and 3"):
         load_settings(None, [f"markers.map={tmp_path / 'codes.csv'}"])
+
+
+def test_a_marker_map_may_be_two_columns_of_a_wider_table(tmp_path):
+    path = tmp_path / "conditions.csv"
+    path.write_text("image,Word,trigger,remark\ncat.png,cat,1,\ndog.png,dog,2,new\n", encoding="utf-8")
+    assert load_settings(None, [f"markers.map={path}"]).markers.map == {"1": "cat", "2": "dog"}
+    for text, message in (("code,class\n", "no markers"), ("code,word,label\n1,a,b\n", "wider table")):
+        path.write_text(text, encoding="utf-8")
+        with pytest.raises(InputError, match=message):
+            load_settings(None, [f"markers.map={path}"])

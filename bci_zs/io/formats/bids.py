@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ import numpy as np
 from bci_zs.errors import InputError, listing
 from bci_zs.io.formats.timing import Epoched, with_markers
 from bci_zs.io.recording import Recording
-from bci_zs.io.tables.text import number_column, read_text_table
+from bci_zs.io.tables.text import column_key, number_column, read_text_table
 from bci_zs.names import name_key
 from bci_zs.online.vocabulary import plain_code
 from bci_zs.settings import MarkerSettings
@@ -46,19 +47,46 @@ def find_sidecar(path: Path, kind: str, suffix: str = ".tsv") -> Path | None:
             return beside
     if not stem.startswith("sub-"):
         return None
-    folders = path.absolute().parents[:4]
+    folders = (path.parent.resolve() / path.name).parents[:4]  # the file itself may be a link into an annex
     root = next(
         (up for up, folder in enumerate(folders) if (folder / "dataset_description.json").is_file()), 0
     )
     for folder in folders[: root + 1]:
-        fitting = [
-            file
-            for file in folder.glob(f"*_{kind}{suffix}")
-            if set(file.name.split("_")[:-1]) <= set(stem.split("_"))
-        ]
+        files = sorted(folder.glob(f"*_{kind}{suffix}"))
+        fitting = [file for file in files if _entities(file.name.rpartition("_")[0]) <= _entities(stem)]
         if fitting:
             return max(fitting, key=lambda file: file.name.count("_"))
     return None
+
+
+def label_column(path: Path, table: pd.DataFrame, settings: MarkerSettings, usual: Sequence[str]) -> str:
+    """The column that the settings name, or else the first of the `usual` ones whose cells they map most."""
+    if settings.column:
+        usual = [settings.column]
+    if not (columns := [column_key(name) for name in usual if column_key(name) in table]):
+        advice = "" if settings.column else " markers.column can name the one that says what each trial is."
+        raise InputError(f"{path} needs a column '{usual[0]}', and has {listing(table.columns)}.{advice}")
+    codes = {plain_code(name_key(code)) for code in settings.map}
+    return max(columns, key=lambda name: sum(plain_code(name_key(cell)) in codes for cell in table[name]))
+
+
+def column_note(path: Path, table: pd.DataFrame, column: str) -> str:
+    note = f"The markers are the column '{column}' of {path.name}."
+    others = [name for name in table if name not in (*TIMING_COLUMNS, column)]
+    return f"{note} markers.column can choose another: {listing(others)}." if others else note
+
+
+def timed_rows(path: Path, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The events that have an onset, and a note of any that have none."""
+    if "onset" not in table or not (untimed := table["onset"].str.lower().isin(MISSING)).any():
+        return table, []
+    rows = listing(map(str, table.index[untimed]))
+    return table[~untimed], [f"Rows of {path.name} that have no onset are left out: {rows}."]
+
+
+def _entities(name: str) -> set[str]:
+    """The parts of a BIDS name. A run is a number, which fMRIPrep may write without its zeros."""
+    return set(re.sub(r"run-0+(?=\d)", "run-", name).split("_"))
 
 
 def _with_channels(recording: Recording, path: Path) -> Recording:
@@ -96,13 +124,14 @@ def _described(channel: Channel, row: dict[str, str]) -> Channel:
 
 def _with_events(recording: Recording, path: Path, settings: MarkerSettings) -> Recording:
     """The table replaces the file's own markers and trigger channels, which would repeat its trials."""
-    table = read_text_table(path)
-    if "onset" in table:
-        table = table[~table["onset"].str.lower().isin(MISSING)]
+    table, notes = timed_rows(path, read_text_table(path))
     onsets = number_column(table, "onset", path)
     if not len(onsets) or settings.channel:
         return recording
-    column = _label_column(path, table, settings)
+    usual = ["trial_type", "value"]
+    if not any(name in table for name in usual):
+        usual += [name for name in table.columns if name not in TIMING_COLUMNS]
+    column = label_column(path, table, settings, usual)
     fallback = table["value"] if "value" in table and not settings.column else table[column]
     texts = table[column].where(~table[column].isin(MISSING), fallback)
     labelled = ~texts.isin(MISSING).to_numpy()
@@ -111,25 +140,7 @@ def _with_events(recording: Recording, path: Path, settings: MarkerSettings) -> 
         Marker(text, start_s + float(onset)) for text, onset in zip(texts[labelled], onsets, strict=True)
     ]
     channels = [replace(ch, type="misc") if ch.type == TRIGGER else ch for ch in recording.signal.channels]
-    note = f"The markers are the column '{column}' of {path.name}."
-    if others := [name for name in table if name not in (*TIMING_COLUMNS, column)]:
-        note += f" markers.column can choose another: {listing(others)}."
+    notes = [*recording.notes, column_note(path, table, column), *notes]
     signal = replace(recording.signal, channels=tuple(channels))
     arrivals = np.round(onsets * signal.rate_hz).clip(0, recording.n_samples)
-    return with_markers(replace(recording, signal=signal, notes=[*recording.notes, note]), markers, arrivals)
-
-
-def _label_column(path: Path, table: pd.DataFrame, settings: MarkerSettings) -> str:
-    """The column that the settings name, or whose cells they map, or else trial_type."""
-    if settings.column:
-        if name_key(settings.column) not in table:
-            raise InputError(
-                f"markers.column is '{settings.column}', but {path} has {listing(table.columns)}."
-            )
-        return name_key(settings.column)
-    usual = [name for name in ("trial_type", "value") if name in table]
-    columns = usual or [name for name in table.columns if name not in TIMING_COLUMNS]
-    if not columns:
-        raise InputError(f"{path} needs a column 'trial_type' that says what each event is.")
-    codes = {plain_code(name_key(code)) for code in settings.map}
-    return max(columns, key=lambda name: sum(plain_code(name_key(cell)) in codes for cell in table[name]))
+    return with_markers(replace(recording, signal=signal, notes=notes), markers, arrivals)

@@ -111,7 +111,7 @@ def _numbers(path: Path, table: pd.DataFrame, names: Sequence[str], dtype: type)
         if len(wrong := cells[values.isna()]):
             raise InputError(
                 f"Row {wrong.index[0]}, column '{names[int(str(column))]}' of {path} "
-                f"holds '{wrong.iloc[0]}'. "
+                f"holds {wrong.iloc[0][:30]!r}. "
                 "Times and samples must be numbers, and a column of markers is called 'marker'."
             )
         table = table.copy()

@@ -7,6 +7,7 @@ import mne
 import numpy as np
 
 from bci_zs.io.archive import check_unpacked_size
+from bci_zs.io.failures import reading
 from bci_zs.io.formats.mne_raw import Units, mne_signal, raw_recording, with_annotations
 from bci_zs.io.formats.timing import Epoched, Timeline
 from bci_zs.io.recording import Recording
@@ -82,7 +83,8 @@ def _end_to_end(path: Path, epochs: mne.BaseEpochs, labels: list[str], wanted: E
 
     def read(start: int, stop: int) -> Chunk:
         first = start // length
-        values = epochs.get_data(item=slice(first, -(-stop // length)), verbose="error")
+        with reading(path, "a file of epochs"):
+            values = epochs.get_data(item=slice(first, -(-stop // length)), verbose="error")
         samples = values.transpose(0, 2, 1).reshape(-1, len(channels))[
             start - first * length : stop - first * length
         ]

@@ -32,7 +32,13 @@ class Units(NamedTuple):
 
 def read_brainvision(path: Path) -> Recording:
     with warnings.catch_warnings(record=True, action="always") as caught, redirect_stdout(StringIO()):
-        raw = mne.io.read_raw_brainvision(path, verbose="warning")
+        try:
+            raw = mne.io.read_raw_brainvision(path, verbose="warning")
+        except ValueError:
+            if (markers := path.with_suffix(".vmrk")).is_file():
+                with reading(markers, "a BrainVision marker file"):  # it gets the blame if it fails alone
+                    mne.read_annotations(markers, sfreq=1.0)
+            raise
     recording = raw_recording(path, raw, declared_units(raw))
     warned, notes = " ".join(str(each.message) for each in caught), list(recording.notes)
     if omitted := re.search(r"Omitted (\d+) annotation", warned):
