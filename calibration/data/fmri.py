@@ -26,7 +26,7 @@ def fmri_trials(
 ) -> Trials:
     """The trials whose class is in the table; with no table, every labelled one."""
     scans = read_scans(paths, settings, mask)
-    labels, notes = class_labels(scans.labels(), attributes, settings)
+    labels, notes = class_labels(scans.labels(settings.markers), attributes, settings)
     rows = np.flatnonzero(labels != "")
     trials, _ = scan_trials(scans, rows, labels[rows], attributes, settings)
     return replace(trials, notes=notes + trials.notes)

@@ -12,6 +12,7 @@ from bci_zs.dsp.clock import Gap, SampleClock
 from bci_zs.errors import InputError, listing
 from bci_zs.io.archive import read_arrays
 from bci_zs.io.data_kind import data_kind
+from bci_zs.io.formats.bids import column_note
 from bci_zs.io.formats.readers import format_name, open_file
 from bci_zs.io.formats.timing import Epoched
 from bci_zs.io.formats.xdf import SeveralSignalsError, role
@@ -29,6 +30,7 @@ from calibration.data.montage import sample_pieces
 from calibration.data.screening import guess_groups, screen
 
 Summary = dict[str, Any]
+STILL_S = 1.0  # EDF pads its last record with up to this much
 STEP_S = 4.0  # of stamps, given to the clock at once
 
 
@@ -36,7 +38,7 @@ def inspect_file(path: Path, settings: Settings) -> Summary:
     """A JSON-ready summary. Every kind of file has the same keys, empty where they do not apply."""
     kind = data_kind([path])
     if kind == "fmri":
-        found = _fmri(path)
+        found = _fmri(path, settings)
     elif kind == "table" or zipfile.is_zipfile(path):  # a model may have any name
         found = _model(path) if HEADER in read_arrays(path) else _trial_table(path)
     else:
@@ -82,6 +84,7 @@ class _Survey:
         self.codes: list[str] = []
         self._gaps: list[Gap] = []
         self._blank = 0  # samples in which a channel is not a number
+        self._still = 0  # samples in which no channel changes
         self._earliest, self._latest = np.inf, -np.inf
         self._first, self._last = 0.0, 0.0
         pulses = Pulses(recording.signal, settings.markers, Vocabulary((), settings.markers.map).codes)
@@ -90,6 +93,7 @@ class _Survey:
         for samples, stamps in (item for item in recording.stream() if isinstance(item, Chunk)):
             self.codes += [marker.text for _, marker in pulses.push(samples, stamps)]
             self._blank += int((~np.isfinite(samples)).any(axis=1).sum())
+            self._still += int((samples[1:] == samples[:-1]).all(axis=1).sum())
             self._earliest, self._latest = min(self._earliest, stamps.min()), max(self._latest, stamps.max())
             self._first, self._last = self._first if clock.count else stamps[0], stamps[-1]
             for start in range(0, len(stamps), step):
@@ -116,6 +120,8 @@ class _Survey:
             notes.append(f"The stamps run at {measured_hz:g} Hz, not at the declared {self._rate_hz:g} Hz.")
         if self._blank:
             notes.append(f"Samples with a value that is not a number: {self._blank}.")
+        if (still_s := self._still / self._rate_hz) > STILL_S and len(self._recording.signal.channels) > 3:
+            notes.append(f"Every channel stands still for {still_s:,.1f} s in all, as if data were lost.")
         times = np.array([marker.time for marker in self._recording.markers])
         outside_s = np.abs(times - times.clip(self._earliest, self._latest + 1 / self._rate_hz))
         if count := int((outside_s > 1 / self._rate_hz).sum()):
@@ -185,18 +191,30 @@ def _trial_table(path: Path) -> Summary:
     }
 
 
-def _fmri(path: Path) -> Summary:
+def _fmri(path: Path, settings: Settings) -> Summary:
+    """The file is read as training would read it, and what would stop training becomes a note."""
     from bci_zs.io.fmri.images import open_images
+    from bci_zs.io.fmri.scans import read_scan
 
     (image,) = open_images([path])
-    column = image.trials.find("trial_type", "label")
-    return {
+    notes = [f"The grid has {' × '.join(map(str, image.shape))} voxels."]
+    summary: Summary = {
         "format": "fMRI run" if image.is_run else "fMRI trials",
-        "rate_hz": 1 / image.repetition_s if image.is_run and image.repetition_s else None,
         "samples": image.n_volumes,
         "features": int(np.prod(image.shape)),
-        "events": _counts(image.trials.texts(column)) if column else {},
     }
+    try:
+        column = image.trials.label_column(settings.markers)
+        summary["events"] = _counts(image.trials.texts(column))
+        notes.append(column_note(image.trials.path, image.trials.rows, column))
+        scan = read_scan(image, np.zeros(image.shape, bool), settings.fmri)
+    except InputError as error:
+        return summary | {"notes": [*notes, str(error)]}
+    if scan.repetition_s:
+        summary |= {"rate_hz": 1 / scan.repetition_s, "duration_s": image.n_volumes * scan.repetition_s}
+    if outside := (~scan.covered(0)).sum():
+        notes.append(f"Trials outside the run: {outside}.")
+    return summary | {"notes": [*notes, *scan.notes]}
 
 
 def _model(path: Path) -> Summary:

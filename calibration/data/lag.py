@@ -63,7 +63,7 @@ def _agreement(X: np.ndarray, targets: np.ndarray, folds: list[np.ndarray]) -> n
     errors = np.zeros(len(X))
     for test in folds:
         weights = ((targets - targets[~test].mean(axis=0)) * ~test[:, None]).T @ X
-        best = np.argsort(-np.linalg.norm(weights, axis=0))[:VOXELS]
+        best = np.argsort(-np.einsum("cv,cv->v", weights, weights))[:VOXELS]
         predicted = X[np.ix_(test, best)] @ weights[:, best].T
         predicted -= predicted.mean(axis=0)
         errors[test] = np.square(

@@ -11,7 +11,7 @@ import pandas as pd
 from bci_zs.errors import InputError
 from bci_zs.io.fmri.images import open_images, read_mask
 from bci_zs.io.fmri.scans import Scan, compute_mask, read_scan
-from bci_zs.settings import Settings
+from bci_zs.settings import MarkerSettings, Settings
 from calibration.data.trials import assign_blocks
 
 PARTICIPANT_COLUMNS = ("participant", "participant_id", "subject")
@@ -31,8 +31,8 @@ class Scans:
     def are_runs(self) -> bool:
         return self.files[0].durations_s is not None
 
-    def labels(self, column: str | None = None) -> list[str]:
-        return [label for scan in self.files for label in scan.labels(column)]
+    def labels(self, markers: MarkerSettings) -> list[str]:
+        return [label for scan in self.files for label in scan.labels(markers)]
 
     def column(self, *names: str) -> np.ndarray | None:
         """(trials,) the first of these columns, if every table has one."""
@@ -41,10 +41,12 @@ class Scans:
         return np.concatenate([scan.trials.texts(*names) for scan in self.files])
 
     def participants(self) -> np.ndarray:
-        """(trials,) from a column of the tables, or else from the sub- part of the files' names."""
+        """(trials,) from a column of the tables, or else from the last sub- part of each file's path."""
         if (given := self.column(*PARTICIPANT_COLUMNS)) is not None:
             return given
-        names = ["".join(re.findall("sub-[A-Za-z0-9]+", scan.path.name)) for scan in self.files]
+        names = [
+            "".join(re.findall("sub-[A-Za-z0-9]+", str(scan.path.absolute()))[-1:]) for scan in self.files
+        ]
         return np.repeat(names, [len(scan.onsets) for scan in self.files])
 
     def covered(self, lag_s: float) -> np.ndarray:
@@ -70,6 +72,7 @@ def read_scans(paths: Sequence[Path], settings: Settings, mask_file: Path | None
     mask = compute_mask(images) if mask_file is None else read_mask(mask_file, images[0])
     notes = [f"The mask was computed: {mask.sum():,} voxels."] if mask_file is None else []
     files = [read_scan(image, mask, settings.fmri) for image in images]
+    notes += dict.fromkeys(note for scan in files for note in scan.notes)
     finite = np.all([scan.finite_voxels for scan in files], axis=0)
     if not finite.any():
         raise InputError(f"No voxel of the mask {mask_file} has a value in every volume.")

@@ -44,7 +44,8 @@ def load_task(
         raise InputError(f"{paths[0]} has no voxels. Give NIfTI images, Mitchell's .mat or a trial table.")
     paths = list({path.resolve(): path for path in paths}.values())  # a repeat would both train and test
     scans = read_scans(paths, settings, mask)
-    rows, y, notes = _read_target(scans.labels(column), numeric, settings)
+    markers = settings.markers.model_copy(update={"column": column or settings.markers.column})
+    rows, y, notes = _read_target(scans.labels(markers), numeric, settings)
     _check_target(y)
 
     trials, kept = scan_trials(scans, rows, y, None, settings)

@@ -14,6 +14,7 @@ from bci_zs.io.fmri.files import is_fmri, replay_trials
 from bci_zs.io.settings_file import load_settings
 from calibration.data.fmri import fmri_trials
 from calibration.data.loading import identity_table
+from calibration.data.scans import read_scans
 from calibration.validation.paper import PaperInput
 from tests.made_up_fmri import AFFINE, BRAIN, SHAPE, betas, events_of, run, save, write_rows
 
@@ -134,6 +135,33 @@ def test_beta_images_read_the_same_from_one_file_or_many(tmp_path):
         assert trials.blocks.tolist() == [0, 0, 0, 1, 1, 1]
 
 
+def test_the_settings_choose_the_column_of_labels(tmp_path):
+    path = run(tmp_path)
+    write_rows(events_of(path), onset=[4, 20], trial_type="picture", value=[1, 2], noun=["cat", "dog"])
+    for overrides in (["markers.column=Noun"], ["markers.map.1=cat", "markers.map.2=dog"]):
+        trials = load([path], *overrides)
+        assert trials.labels.tolist() == ["cat", "dog"]
+    assert replay_trials(path, trials.origin, load_settings(None, ["markers.column=noun"]))[1][0] == "cat"
+
+
+def test_beta_images_may_be_listed_and_grouped_by_their_folders(tmp_path):
+    values, labels, _ = betas(n=4)
+    names = [f"sub-{number // 2}/beta_{number % 2}.nii" for number in range(4)]
+    paths = [save(tmp_path / name, values[..., number]) for number, name in enumerate(names)]
+    for path in paths:
+        write_rows(path.with_name("labels.tsv"), Filename=names, label=labels)
+    assert load(paths).labels.tolist() == labels.tolist()
+    participants = read_scans(paths, load_settings(), None).participants()
+    assert participants.tolist() == ["sub-0", "sub-0", "sub-1", "sub-1"]
+
+
+def test_beta_images_beside_their_events_are_not_taken_for_a_run(tmp_path):
+    values, labels, _ = betas()
+    write_rows(tmp_path / "betas_events.tsv", onset=np.arange(36) * 1.5, trial_type=labels)
+    with pytest.raises(InputError, match="one volume for each row"):
+        load([save(tmp_path / "betas.nii", values)])
+
+
 def test_mitchells_file(tmp_path):
     values, labels, _ = betas(n=6)
     places = np.random.default_rng(0).permutation(np.argwhere(BRAIN))
@@ -170,6 +198,8 @@ def test_another_grid_is_refused(tmp_path):
     ("spoil", "message"),
     [
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged, cut off"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-8] + bytes(8)), "CRC check failed"),
+        (lambda path: save(path, nibabel.load(path).get_fdata(), repetition=1), "placeholder"),
         (lambda path: path.write_text("text", encoding="utf-8"), "not a NIfTI"),
         (lambda path: events_of(path).unlink(), "run-1_events.tsv"),
         (lambda path: write_rows(events_of(path), onset=[4000, 9000], trial_type="cat"), "in seconds"),

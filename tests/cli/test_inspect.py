@@ -8,6 +8,7 @@ from bci_zs.cli.app import app
 from bci_zs.io.recording import Recording
 from bci_zs.io.xdf_writer import write_xdf
 from bci_zs.stream import Channel, Chunk, Marker, Signal
+from tests.made_up_fmri import run
 
 
 def inspect(*arguments):
@@ -61,3 +62,20 @@ def test_public_files_agree_with_reference_readers(data):
         assert found == tuple(
             float(row[key] or 0) for key in ("n_channels", "sfreq", "n_samples", "n_events")
         ), name
+
+
+def test_a_stretch_of_lost_samples_is_noted(tmp_path):
+    samples = np.random.default_rng(0).normal(size=(1000, 4)) * (np.arange(1000) < 700)[:, None]
+    table = np.column_stack([np.arange(1000) / 100, samples])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="time,Fz,Cz,Pz,Oz", comments="")
+    assert "stands still for 3.0 s" in inspect(tmp_path / "a.csv")
+
+
+def test_an_fmri_run_is_shown_as_training_would_read_it(tmp_path):
+    path = run(tmp_path, repetition=1)
+    assert "placeholder" in inspect(path)
+    (tmp_path / "task-a_bold.json").write_text('{"RepetitionTime": 2}', encoding="utf-8")
+    summary = json.loads(inspect(path, "--json"))
+    assert (summary["rate_hz"], summary["duration_s"], summary["events"]["cat"]) == (0.5, 160, 3)
+    path.write_bytes(path.read_bytes()[:9000])
+    assert "cut off" in inspect(path)

@@ -30,4 +30,4 @@ def replay_trials(
         raise InputError(
             f"{path} has values in only {share:.0%} of the model's voxels. Use the participant's own model."
         )
-    return scan.features(grid.lag_s), scan.labels(), scan.onsets
+    return scan.features(grid.lag_s), scan.labels(settings.markers), scan.onsets

@@ -9,9 +9,10 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pandas as pd
+from nibabel.openers import ImageOpener
 from scipy.io import loadmat
 
-from bci_zs.errors import InputError
+from bci_zs.errors import InputError, listing
 from bci_zs.io.atomic import atomic_path
 from bci_zs.io.failures import reading
 from bci_zs.io.fmri.sidecars import TrialRows, read_trial_rows
@@ -66,12 +67,7 @@ def open_images(paths: Sequence[Path], mask: Path | None = None) -> list[Image]:
     images = [opened(path) for path in paths]
     for image in images:
         image.check_grid(images[0].shape, images[0].affine, images[0].path)
-        if not image.is_run and len(image.trials.rows) != image.n_volumes:
-            raise InputError(
-                f"{image.path} has {image.n_volumes} volumes, but {image.trials.path} has "
-                f"{len(image.trials.rows)} rows for it. Beta images need one row each; "
-                "a run needs an events table with a column 'onset'."
-            )
+        _check_rows(image)
     return images
 
 
@@ -95,6 +91,21 @@ def write_image(path: Path, values: np.ndarray, affine: np.ndarray) -> None:
         nibabel.save(image, scratch)
 
 
+def _check_rows(image: Image) -> None:
+    path, table, n_rows = image.path, image.trials.path, len(image.trials.rows)
+    if not image.is_run and n_rows != image.n_volumes:
+        raise InputError(
+            f"{path} has {image.n_volumes} volumes, but {table} has {n_rows} rows for it. Beta images need "
+            "a header and then one row each, with a column 'file' if they are in several files. "
+            "A run needs an events table with a column 'onset'."
+        )
+    if image.is_run and n_rows == image.n_volumes and "bold" not in path.name.lower():
+        raise InputError(
+            f"{path} has one volume for each row of {table}. If they are beta images, end the table's name "
+            "in _labels.tsv. If they are a run, end the image's name in _bold.nii or _bold.nii.gz."
+        )
+
+
 def _nifti(path: Path, read: Callable[[Path], pd.DataFrame]) -> Image:
     shape, affine, n_volumes, repetition_s = _header(path)
     return Image(
@@ -114,18 +125,21 @@ def _header(path: Path) -> tuple[tuple[int, ...], np.ndarray, int, float]:
 
 
 def _volumes(path: Path) -> Iterator[np.ndarray]:
-    with reading(path, NIFTI):
-        # Left open, a compressed file is unpacked once rather than once for each volume.
-        stored = nibabel.load(path, mmap=False, keep_file_open=True).dataobj  # type: ignore[attr-defined]
+    # Left open, a compressed file is unpacked once rather than once for each volume.
+    with reading(path, NIFTI), ImageOpener(str(path)) as file:
+        stored = type(nibabel.load(path)).from_stream(file.fobj).dataobj  # type: ignore[attr-defined]
         for index in np.ndindex(stored.shape[3:]):
             volume = stored[(..., *index)].astype(np.float32)
             yield np.where(np.isfinite(volume), volume, np.nan)
+        file.read(1)  # gzip compares its checksum only on reading past the end
 
 
 def _mitchell(path: Path) -> Image:
     """A data-science-P*.mat of Mitchell et al. (2008), whose voxels have indices but no positions."""
     with reading(path, "a Mitchell et al. (2008) file with the variables data, info and meta"):
         content = loadmat(path, simplify_cells=True, variable_names=("data", "info", "meta"))
+        if missing := {"data", "info", "meta"} - content.keys():
+            raise ValueError(f"it lacks {listing(sorted(missing))}")
         meta = content["meta"]
         shape = tuple(int(meta[f"dim{axis}"]) for axis in "xyz")
         _check_size(path, shape)

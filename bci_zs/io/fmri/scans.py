@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from bci_zs.errors import InputError
+from bci_zs.errors import InputError, listing
 from bci_zs.io.fmri.images import Image
 from bci_zs.io.fmri.sidecars import TrialRows, read_confounds, sidecar_repetition_s
+from bci_zs.io.formats.bids import timed_rows
 from bci_zs.limits import MAX_UNPACKED_BYTES
-from bci_zs.settings import FmriSettings
+from bci_zs.settings import FmriSettings, MarkerSettings
 
-LABEL_COLUMNS = ("trial_type", "label", "class", "condition", "word", "value")
 SHORTEST_WINDOW_S = 3.0  # the response to a brief event stays near its peak for about this long
 FEWEST_VOLUMES = 4
 LONGEST_REPETITION_S = 30.0
+UNSET_REPETITION_S = 1.0  # what programs put in a header when they do not know
 BACKGROUND = 0.1  # of the brain's brightness
 CLEANED_AT_ONCE = 2048  # voxels; nilearn makes several float64 copies of what it is given
 
@@ -31,13 +32,14 @@ class Scan:
     onsets: np.ndarray  # (trials,) seconds from the start of the first volume, or numbers of beta images
     durations_s: np.ndarray | None = None  # (trials,) for a run
     repetition_s: float = 0.0
+    notes: tuple[str, ...] = ()
 
     @property
     def finite_voxels(self) -> np.ndarray:
         return np.isfinite(self.values).all(axis=0)
 
-    def labels(self, column: str | None = None) -> list[str]:
-        return self.trials.texts(column) if column else self.trials.texts(*LABEL_COLUMNS)
+    def labels(self, markers: MarkerSettings) -> list[str]:
+        return self.trials.texts(self.trials.label_column(markers))
 
     def covered(self, lag_s: float) -> np.ndarray:
         """(trials,) whether at least half of each one's window was scanned."""
@@ -61,8 +63,8 @@ class Scan:
 
 def compute_mask(images: Sequence[Image]) -> np.ndarray:
     """The voxels that always have a value and are not constant, less the dark background of runs."""
-    total = np.zeros(images[0].shape)
-    low, high = np.full_like(total, np.inf), np.full_like(total, -np.inf)
+    total = np.zeros(images[0].shape, order="F")  # as NIfTI stores a volume
+    low, high = (np.full_like(total, start, np.float32) for start in (np.inf, -np.inf))
     for image in images:
         for volume in image.volumes():
             total += volume
@@ -76,7 +78,7 @@ def compute_mask(images: Sequence[Image]) -> np.ndarray:
         bright = np.percentile(mean[mask], 98)
         if bright > np.median((high - low)[mask]):  # runs that were centred have no background to find
             mask &= mean > BACKGROUND * bright
-    return mask
+    return np.ascontiguousarray(mask)
 
 
 def read_scan(image: Image, mask: np.ndarray, settings: FmriSettings) -> Scan:
@@ -87,14 +89,18 @@ def read_scan(image: Image, mask: np.ndarray, settings: FmriSettings) -> Scan:
             f"{image.path} has only {image.n_volumes} volumes, so it is not the run that {image.trials.path} "
             "describes. A mask goes after --mask."
         )
-    onsets = image.trials.numbers("onset", np.nan)
-    order = np.argsort(onsets, kind="stable")[: np.isfinite(onsets).sum()]
-    trials = TrialRows(image.trials.path, image.trials.rows.iloc[order])
+    rows, notes = timed_rows(image.trials.path, image.trials.rows)
+    onsets = TrialRows(image.trials.path, rows).numbers("onset", np.nan)
+    order = np.argsort(onsets, kind="stable")
+    trials = TrialRows(image.trials.path, rows.iloc[order])
     durations_s = np.maximum(trials.numbers("duration", 0.0), SHORTEST_WINDOW_S)
-    repetition_s = _repetition_s(image, settings)
+    repetition_s, source = _repetition_s(image, settings, onsets)
+    notes.append(f"The repetition time is {repetition_s:g} s, from {source}.")
     confounds = read_confounds(image.path, image.n_volumes)
-    values = _clean(_masked(image, mask), confounds)
-    scan = Scan(image.path, values, trials, onsets[order], durations_s, repetition_s)
+    if confounds is not None:
+        notes.append(f"Confounds that are removed: {listing(confounds.columns)}.")
+    values = _clean(_masked(image, mask), None if confounds is None else confounds.to_numpy())
+    scan = Scan(image.path, values, trials, onsets[order], durations_s, repetition_s, tuple(notes))
     if scan.covered(0).sum() <= len(order) / 2:
         raise InputError(
             f"Most events of {trials.path} lie outside the run, which has {image.n_volumes} volumes of "
@@ -117,14 +123,26 @@ def _masked(image: Image, mask: np.ndarray) -> np.ndarray:
     return values
 
 
-def _repetition_s(image: Image, settings: FmriSettings) -> float:
-    seconds = settings.repetition_s or sidecar_repetition_s(image.path) or image.repetition_s
+def _repetition_s(image: Image, settings: FmriSettings, onsets: np.ndarray) -> tuple[float, str]:
+    """The repetition time, and where it comes from."""
+    if settings.repetition_s:
+        seconds, source = settings.repetition_s, "fmri.repetition_s"
+    elif stated := sidecar_repetition_s(image.path):
+        seconds, source = stated, "the JSON sidecar"
+    else:
+        seconds, source = image.repetition_s, "the header"
+        if seconds == UNSET_REPETITION_S and (onsets > image.n_volumes * seconds).any():
+            raise InputError(
+                f"The header of {image.path} gives a repetition time of 1 s, which is often a placeholder, "
+                f"and onsets up to {onsets.max():g} s do not fit in {image.n_volumes} such volumes. "
+                "State the repetition time with --set fmri.repetition_s=SECONDS."
+            )
     if not 0 < seconds <= LONGEST_REPETITION_S:
         raise InputError(
             f"The repetition time of {image.path} reads as {seconds:g} s. "
             "Give the right one with --set fmri.repetition_s=SECONDS."
         )
-    return seconds
+    return seconds, source
 
 
 def _clean(values: np.ndarray, confounds: np.ndarray | None) -> np.ndarray:

@@ -11,10 +11,12 @@ import pandas as pd
 
 from bci_zs.errors import InputError, listing
 from bci_zs.io.failures import reading
-from bci_zs.io.formats.bids import MISSING, find_sidecar
-from bci_zs.io.tables.text import number_column, read_text_table
-from bci_zs.names import name_key
+from bci_zs.io.formats.bids import MISSING, find_sidecar, label_column
+from bci_zs.io.tables.text import column_key, number_column, read_text_table
+from bci_zs.settings import MarkerSettings
 
+LABEL_COLUMNS = ("trial_type", "label", "class", "condition", "word", "value")
+FILE_COLUMNS = ("file", "filename", "file_name", "path")
 NUISANCE = re.compile("(trans|rot)_[xyz]|csf|white_matter")
 
 
@@ -27,7 +29,7 @@ class TrialRows:
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that exists."""
-        return next((name_key(name) for name in names if name_key(name) in self.rows), None)
+        return next((column_key(name) for name in names if column_key(name) in self.rows), None)
 
     def texts(self, *names: str) -> list[str]:
         if (column := self.find(*names)) is None:
@@ -36,11 +38,14 @@ class TrialRows:
             )
         return self.rows[column].tolist()
 
+    def label_column(self, markers: MarkerSettings) -> str:
+        return label_column(self.path, self.rows, markers, LABEL_COLUMNS)
+
     def numbers(self, column: str, missing: float) -> np.ndarray:
         """A column's numbers, with `missing` for empty cells, or throughout if there is no such column."""
         values = np.full(len(self.rows), missing)
         if column in self.rows:
-            given = ~self.rows[column].isin(MISSING).to_numpy()
+            given = ~self.rows[column].str.lower().isin(MISSING).to_numpy()
             values[given] = number_column(self.rows[given], column, self.path)
         return values
 
@@ -56,8 +61,8 @@ def read_trial_rows(image: Path, read: Callable[[Path], pd.DataFrame]) -> TrialR
             "or labels.tsv (file, label). A mask goes after --mask."
         )
     rows = read(path)
-    if not events and "file" in rows:
-        rows = rows[rows["file"].isin([image.name, _stem(image)])]
+    if not events and (column := TrialRows(path, rows).find(*(["file"] if own else FILE_COLUMNS))):
+        rows = rows[rows[column].str.contains(_naming(image))]
     if rows.empty:
         raise InputError(f"{path} has no row for {image.name}.")
     return TrialRows(path, rows if events else rows.drop(columns="onset", errors="ignore"))
@@ -72,9 +77,10 @@ def sidecar_repetition_s(image: Path) -> float | None:
     return None
 
 
-def read_confounds(image: Path, n_volumes: int) -> np.ndarray | None:
+def read_confounds(image: Path, n_volumes: int) -> pd.DataFrame | None:
     """(volumes, confounds): every column, but only motion, CSF and white matter from fMRIPrep's table."""
-    fmriprep = _sidecar(image, "timeseries", entity="_desc-confounds")
+    tables = (_sidecar(image, kind, entity="_desc-confounds") for kind in ("timeseries", "regressors"))
+    fmriprep = next(filter(None, tables), None)
     path = _sidecar(image, "confounds") or fmriprep
     if path is None:
         return None
@@ -88,11 +94,17 @@ def read_confounds(image: Path, n_volumes: int) -> np.ndarray | None:
     values = pd.DataFrame({name: table.numbers(name, np.nan) for name in columns or table.rows.columns})
     if values.shape[1] > n_volumes / 2:
         raise InputError(f"{path} has {values.shape[1]} confounds for {n_volumes} volumes. Keep fewer.")
-    return values.fillna(values.mean()).fillna(0.0).to_numpy()
+    return values.fillna(values.mean()).fillna(0.0)
 
 
 def _stem(image: Path) -> str:
     return re.sub(r"\.nii(\.gz)?$", "", image.name, flags=re.IGNORECASE)
+
+
+def _naming(image: Path) -> str:
+    """A pattern for the image's name, with or without its suffix, and alone or in its own folder."""
+    folder, stem = re.escape(image.absolute().parent.name), re.escape(_stem(image))
+    return rf"(?:^|^\.[/\\]|(?:^|[/\\]){folder}[/\\]){stem}(?:\.nii(?:\.gz)?)?$"
 
 
 def _label_table(image: Path, name: str) -> Path | None:
