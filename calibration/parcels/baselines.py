@@ -21,10 +21,11 @@ COSTS = (0.001, 0.01, 0.1, 1.0)
 
 
 def _sparse_logistic(cost: float) -> BaseEstimator:
-    model = LogisticRegression(l1_ratio=1, solver="liblinear", random_state=0)
-    # scikit-learn 1.10 replaces C with its inverse, and Python 3.11 cannot have that version.
-    penalty = {"alpha": 1 / cost} if "alpha" in model.get_params() else {"C": cost}
-    return OneVsRestClassifier(model.set_params(**penalty))
+    """scikit-learn 1.10 retires C and liblinear, and Python 3.11 cannot have that version."""
+    model = LogisticRegression(l1_ratio=1, random_state=0)
+    if "alpha" in model.get_params():
+        return OneVsRestClassifier(model.set_params(alpha=1 / cost, solver="newton-cd"))
+    return OneVsRestClassifier(model.set_params(C=cost, solver="liblinear"))
 
 
 # Each baseline's settings, from strongly to weakly penalised. Voxels and targets have unit variance.
