@@ -7,12 +7,13 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from bci_zs.display import theme
+from bci_zs.display.parts import ELIDE, LEFT
 from bci_zs.display.state import Bar
 
-LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextSingleLine
 GAP = 8
 LOWEST_ROW, HIGHEST_ROW = 19, 56
 VALUE_WIDTH, TAG_WIDTH, MARK_WIDTH = 48, 52, 52
+LONG_NAME_SHARE = 0.45  # of the width, which names take if they do not fit their usual share
 
 
 class Bars(QWidget):
@@ -43,14 +44,22 @@ class Bars(QWidget):
             height = min(HIGHEST_ROW, self.height() / len(bars))
             longest = max(abs(bar.value) for bar in bars) or 1.0
             tagged = any(bar.tag or bar.marked for bar in bars)
+            name_width = self._name_width(bars)
             for index, bar in enumerate(bars):
                 area = QRectF(0, index * height, self.width(), height)
-                self._paint_bar(painter, area, bar, abs(bar.value) / longest, tagged)
+                self._paint_bar(painter, area, bar, abs(bar.value) / longest, name_width, tagged)
 
-    def _paint_bar(self, painter: QPainter, area: QRectF, bar: Bar, share: float, tagged: bool) -> None:
+    def _name_width(self, bars: Sequence[Bar]) -> float:
+        usual = self.name_share * self.width()
+        fits = all(self.fontMetrics().horizontalAdvance(bar.name) <= usual for bar in bars)
+        return usual if fits else max(usual, LONG_NAME_SHARE * self.width())
+
+    def _paint_bar(
+        self, painter: QPainter, area: QRectF, bar: Bar, share: float, name_width: float, tagged: bool
+    ) -> None:
         def write(text: str, left: float, width: float, colour: str) -> None:
             painter.setPen(QColor(colour))
-            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width))
+            text = painter.fontMetrics().elidedText(text, ELIDE, int(width))
             painter.drawText(QRectF(left, area.top(), width, area.height()), LEFT, text)
 
         def fill(shape: QRectF, colour: str) -> None:
@@ -58,7 +67,6 @@ class Bars(QWidget):
             painter.setBrush(QColor(colour))
             painter.drawRoundedRect(shape, 3, 3)
 
-        name_width = self.name_share * area.width()
         start = name_width + 2 * GAP + TAG_WIDTH * tagged
         length = max(2.0, share * (area.width() - start - VALUE_WIDTH - GAP - MARK_WIDTH * tagged))
         thickness = 0.56 * area.height()

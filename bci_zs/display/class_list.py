@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from bci_zs.display.parts import column
+from bci_zs.display.parts import ELIDE, column
 from bci_zs.names import name_key
 
 
@@ -20,6 +20,7 @@ class ClassList(QWidget):
         self.search.textChanged.connect(self._filter)
         self.list = QListWidget()
         self.list.setUniformItemSizes(True)
+        self.list.setTextElideMode(ELIDE)
         self.list.setAccessibleName(name)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemChanged.connect(self.edited)

@@ -1,5 +1,8 @@
 """The trials so far: a list of their outcomes, and a plot of their accuracy."""
 
+from collections.abc import Collection
+from itertools import takewhile
+
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
@@ -11,7 +14,7 @@ from bci_zs.display.state import LiveState, Outcome
 
 def accuracy_plot(bottom: str) -> pg.PlotWidget:
     """Axes for rank accuracy against a count, with chance as a dashed line."""
-    widget = plot(bottom, "Rank accuracy (%)")
+    widget = plot(bottom, "Accuracy (%)")
     widget.setYRange(0, 100, padding=0.06)
     widget.getAxis("left").setTicks([[(value, str(value)) for value in range(0, 101, 25)]])
     widget.addLine(
@@ -56,11 +59,23 @@ class History(QWidget):
         self.accuracy.setText(state.accuracy_line())
         if (newest := next(iter(state.outcomes), None)) is self.newest:
             return
+        self._show_outcomes(state.outcomes)
         self.newest = newest
-        self.list.clear()
-        self.list.addTopLevelItems([QTreeWidgetItem(list(outcome)) for outcome in state.outcomes])
         trials = [point.trial for point in state.points]
         self.dots.setData(trials, [point.accuracy for point in state.points])
         self.running.setData(trials, [point.running for point in state.points])
         first = min(trials, default=1)
         count_range(self.plot, first, max([first + 9, *trials]))
+
+    def _show_outcomes(self, outcomes: Collection[Outcome]) -> None:
+        """Rows are added at the top, and someone who has scrolled down keeps their place."""
+        new, bar = (
+            list(takewhile(lambda each: each is not self.newest, outcomes)),
+            self.list.verticalScrollBar(),
+        )
+        place = bar.value()
+        self.list.insertTopLevelItems(0, [QTreeWidgetItem(list(outcome)) for outcome in new])
+        while self.list.topLevelItemCount() > len(outcomes):
+            self.list.takeTopLevelItem(len(outcomes))
+        self.list.doItemsLayout()
+        bar.setValue(place and place + len(new))

@@ -70,7 +70,12 @@ class LiveView(QWidget):
             self.detail = state.detail
             self.map.display(state.detail.band_map, MAP_LIMIT_SD)
         self.history.display(state)
-        self.status.display(state.status)
+        self.status.display(state.status, running=self._running())
+
+    def _running(self) -> str:
+        if self.state.setup.speed is None:
+            return "Connected"
+        return "Paused" if self.pause.isChecked() else "Replaying"
 
     def _set_up(self, setup: Setup) -> None:
         self.setup = setup
@@ -84,7 +89,10 @@ class LiveView(QWidget):
                 self.speed.addItem(f"{speed:g}× speed", speed)
             self.speed.setCurrentIndex(self.speed.findData(setup.speed or 1.0))
             self.pause.setChecked(setup.speed == 0)
+            self.pause.setEnabled(True)
+            self.pause.setFocus()  # so that Space pauses
 
     def _send_speed(self) -> None:
         self.pause.setText("&Play" if self.pause.isChecked() else "&Pause")
         self.send(SetSpeed(0.0 if self.pause.isChecked() else self.speed.currentData()))
+        self.display(self.state)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -22,6 +23,17 @@ from PySide6.QtWidgets import (
 
 # A widget or a layout; the same with its share of the spare room; or None for empty room.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+# Long names often differ only at their ends.
+ELIDE = Qt.TextElideMode.ElideMiddle
+LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextSingleLine
+
+
+class _Line(QLabel):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawText(
+                self.rect(), LEFT, self.fontMetrics().elidedText(self.text(), ELIDE, self.width())
+            )
 
 
 def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
@@ -32,8 +44,9 @@ def label(text: str = "", style: str = "", *, wrap: bool = False) -> QLabel:
 
 
 def line(style: str = "") -> QLabel:
-    """A label for text of any length, which is cut off rather than widen the window."""
-    widget = label(style=style)
+    """A label for text of any length, which is shortened rather than widen the window."""
+    widget = _Line(textFormat=Qt.TextFormat.PlainText)
+    widget.setObjectName(style)
     widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return widget
 
@@ -103,6 +116,7 @@ def table(*headers: str) -> QTreeWidget:
     widget.setRootIsDecorated(False)
     widget.setUniformRowHeights(True)
     widget.setAllColumnsShowFocus(True)
+    widget.setTextElideMode(ELIDE)
     widget.setHeaderLabels(headers)
     return widget
 

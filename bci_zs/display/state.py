@@ -12,7 +12,6 @@ from bci_zs.online.tally import Tally
 HISTORY_TRIALS = 200
 NOTICE_S = 10
 CONNECTIONS = {
-    "connected": "Connected",
     "silent": "No samples are arriving",
     "lost": "Stream lost, reconnecting",
     "refused": "Stream refused",
@@ -139,11 +138,13 @@ class LiveState:
         )
 
 
-def connection_line(status: Status | None) -> tuple[str, bool]:
-    """The connection in words, and whether it needs the operator's attention."""
+def connection_line(status: Status | None, running: str = "Connected") -> tuple[str, bool]:
+    """The connection in words, and whether it needs the operator's attention. `running` means all is well."""
     if status is None:
         return "Starting", False
-    return CONNECTIONS[status["connection"]], status["connection"] not in ("connected", "ended")
+    if status["connection"] == "connected":
+        return running, False
+    return CONNECTIONS[status["connection"]], status["connection"] != "ended"
 
 
 def status_line(status: Status, decoding: bool) -> str:

@@ -16,8 +16,8 @@ class StatusLine(QWidget):
         self.setLayout(row(self.calm, self.alarm, (self.facts, 1)))
         self.display(None)
 
-    def display(self, status: Status | None, decoding: bool = True) -> None:
-        self.display_words(*connection_line(status), status_line(status, decoding) if status else "")
+    def display(self, status: Status | None, decoding: bool = True, running: str = "Connected") -> None:
+        self.display_words(*connection_line(status, running), status_line(status, decoding) if status else "")
 
     def display_words(self, words: str, alarming: bool = False, facts: str = "") -> None:
         say(self.calm, None if alarming else words)

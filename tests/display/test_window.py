@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel
 
 from bci_zs.display.candidates import CandidatesDialog
 from bci_zs.display.preview import Envelope, Scroll
+from bci_zs.display.state import HISTORY_TRIALS
 from bci_zs.display.theme import application
 from bci_zs.display.traces import AXIS_HEIGHT, Traces
 from bci_zs.display.window import LiveWindow
@@ -83,3 +84,29 @@ def test_a_click_on_a_trace_names_its_channel(qtbot):
     with qtbot.waitSignal(traces.clicked) as click:
         qtbot.mouseClick(traces, Qt.MouseButton.LeftButton, pos=QPoint(200, 110))
     assert click.args == [25]
+
+
+def test_a_replay_says_whether_it_is_playing_and_space_pauses_it(qtbot, window, status):
+    send(window, status())
+    assert window.view.status.calm.text() == "Replaying"
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Space)
+    assert window.view.status.calm.text() == "Paused"
+
+
+def test_the_history_keeps_the_readers_place_and_its_length(window, ranking):
+    history = window.view.history.list
+    send(window, *map(ranking, range(1, HISTORY_TRIALS)))
+    history.verticalScrollBar().setValue(30)
+    reading = history.itemAt(5, 5).text(0)
+    send(window, *map(ranking, range(HISTORY_TRIALS, HISTORY_TRIALS + 5)))
+    assert history.itemAt(5, 5).text(0) == reading
+    trials = [int(history.topLevelItem(row).text(0)) for row in range(history.topLevelItemCount())]
+    assert trials == list(range(HISTORY_TRIALS + 4, 4, -1))
+
+
+def test_long_names_that_differ_at_the_end_look_different(window, ranking):
+    pictures = []
+    for end in "12":
+        send(window, ranking(classes=("a long name " * 30 + end, "cat", "hammer")))
+        pictures.append([part.grab().toImage() for part in (window.view.best, window.view.candidates)])
+    assert all(first != second for first, second in zip(*pictures, strict=True))
