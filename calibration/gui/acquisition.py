@@ -72,7 +72,6 @@ class Acquisition:
     """Also the session's display: it passes the session's messages on, and the window's intents back."""
 
     def __init__(self, line: Line, plan: Plan, directory: Directory, cues: TextOutlet) -> None:
-        self.send = line.send
         self._line, self._plan, self._directory, self._cues = line, plan, directory, cues
         self._commands: deque[object] = deque()
         self._intents: list[Intent] = []
@@ -86,6 +85,13 @@ class Acquisition:
         self._end = math.inf
         self._task = ExitStack()  # what ends the recording or decoding
         threading.Thread(target=self._listen, daemon=True).start()
+
+    def send(self, message: object) -> None:
+        """A session that only records has no clock, so its status gets the rates from the epochs'."""
+        if isinstance(message, dict) and message["event"] == "status" and self._epochs:
+            rate_hz = self._epochs.clock.measured_rate_hz
+            message = message | {"nominal_rate_hz": self._source.signal.rate_hz, "rate_hz": rate_hz}
+        self._line.send(message)
 
     def intents(self) -> list[Intent]:
         intents, self._intents = self._intents, []

@@ -53,6 +53,10 @@ class Choices:
         self._find_pictures(self.plan.protocol.shown + self.plan.protocol.unseen)
 
     @intent
+    def choose_screen(self, number: int) -> None:
+        self._keep(self.plan.changed(screen=number))
+
+    @intent
     def choose_markers(self, outside: bool, stream: str | None) -> None:
         self._keep(self.plan.changed(outside=outside, markers=stream))
 

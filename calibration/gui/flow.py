@@ -30,6 +30,8 @@ from calibration.gui.review import Review
 from calibration.gui.streams import Streams
 from calibration.protocol import QUICK, Presentation
 
+LOST_IN_A_ROW = 3  # trials, after which the stimuli pause
+
 
 class Flow(Choices):
     def __init__(self, settings: Settings, attributes: Path | None, folder: Path) -> None:
@@ -119,16 +121,19 @@ class Flow(Choices):
     @intent
     def accept_offer(self) -> None:
         if plan := self.offer:
+            classes = tuple(read_attributes(plan.attributes).index)
             self._start_afresh()
-            self.classes, self.offer = tuple(read_attributes(plan.attributes).index), None
+            self.classes, self.offer = classes, None
             self._open(plan)
+            self.learning = Learning(plan.curve)
             self.learning.block_ended(plan.blocks_done, plan.done)
 
     @intent
     def start_afresh(self) -> None:
         """Dismiss the calibration that is offered or under way. Its recordings stay."""
-        plan, self.offer = self.plan if self.plan.under_way else self.offer, None
+        plan = self.plan if self.plan.under_way else self.offer
         self._start_afresh()
+        self.offer = None
         if plan:
             plan.changed(finished=True).save()
 
@@ -174,14 +179,13 @@ class Flow(Choices):
         else:
             self.record()
 
-    @intent
     def pause(self, paused: bool) -> None:
+        """Only going on clears a problem: on one screen, the operator has to pause to read it."""
         if self.link and self.link.presentation and self.link.phase is Phase.RUNNING:
-            if not paused and self.link.trouble:
-                raise InputError(self.link.trouble)
-            self.link.presentation.paused = paused
+            if not paused:
+                self.problem = self.link.trouble
+            self.link.presentation.paused = paused or bool(self.link.trouble)
 
-    @intent
     def mark_bad(self) -> None:
         if self.link and self.recording and self.log.can_mark_bad:
             self.link.mark_bad()
@@ -245,6 +249,8 @@ class Flow(Choices):
                 link.presentation.paused = True
                 self.problem = f"Paused. {link.trouble} Go on once that is mended."
         self.problem = self.learning.poll(self.plan) or self.problem
+        if self.learning.curve != self.plan.curve:
+            self._keep(self.plan.changed(curve=self.learning.curve))
         if review := self.review:
             self.problem = review.poll() or self.problem
             if review.trained and review.is_of(self.plan) and not (self.plan.finished or self.busy):
@@ -273,9 +279,9 @@ class Flow(Choices):
             case Captured(label, problem):
                 if self.plan.outside:
                     self._count_trial(label)
-                self.log.lost += bool(problem)
+                self.log.captured(lost=bool(problem))
                 if problem and link.phase is Phase.RUNNING:
-                    self.problem = f"A trial was lost: {problem}."
+                    self._report_loss(problem)
                 self.learning.block_ended(self.plan.blocks_done, self.plan.done)
             case Strays(texts):
                 self.log.strays = texts
@@ -283,6 +289,12 @@ class Flow(Choices):
                 if self.plan.outside:  # a first block shows no repeat to tell that it has ended
                     self.learning.block_ended(1, self.plan.done)
                 self.step = Step.ENOUGH if self.step is Step.RECORD else self.step
+
+    def _report_loss(self, reason: str) -> None:
+        self.problem = f"A trial was lost: {reason}."
+        if self.presentation and (count := self.log.lost_in_a_row) >= LOST_IN_A_ROW:
+            self.pause(True)
+            self.problem = f"Paused, because {count} trials in a row were lost: {reason}."
 
     def _count_trial(self, label: str | None) -> None:
         self.log.add(label := label or "class unknown")
@@ -294,6 +306,9 @@ class Flow(Choices):
         self.plan, self.link = plan, Link(plan)
 
     def _start_afresh(self) -> None:
+        """A calibration that is left unfinished is offered, as it would be at the next start."""
         self.close()
+        if self.plan.under_way and self.plan.done and not self.plan.finished:
+            self.offer = self.plan
         (self.plan, self.classes), self.link, self.learning = self._blank, None, Learning()
         self.review, self.log = None, TrialLog()

@@ -1,7 +1,7 @@
 """Which channels, bands and times a model relies on."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bci_zs.models.ranker import Ranker
 from bci_zs.online.model import Model
 
 BATCH = 256
-WAVEFORM_SPANS = 6
+SPANS = 6  # of time, at most, for each kind of feature
 Shares = dict[str, float]
 
 
@@ -41,14 +41,18 @@ def influence_shares(model: Model, features: np.ndarray) -> tuple[Shares, Shares
     if bands.any():
         names = [f"{low:.0f}–{high:.0f} Hz" for low, high in layout.bands_hz]
         by_band += zip(names, bands.sum(axis=(0, 2)), strict=True)
-        names = [f"bands at {centre:.2f} s" for centre in layout.windows_s]
-        by_time += zip(names, bands.sum(axis=(1, 2)), strict=True)
+        by_time += time_spans("bands", layout.windows_s, bands)
     if waveform.any():
         by_band.append(("waveform", waveform.sum()))
-        times = np.array(layout.times_s)
-        for span in np.array_split(np.arange(len(times)), min(WAVEFORM_SPANS, len(times))):
-            by_time.append((f"waveform at {times[span].mean():.2f} s", waveform[span].sum()))
+        by_time += time_spans("waveform", layout.times_s, waveform)
     return _summed(sorted(by_channel, key=lambda entry: -entry[1])), _summed(by_band), _summed(by_time)
+
+
+def time_spans(kind: str, times_s: Sequence[float], influence: np.ndarray) -> list[tuple[str, float]]:
+    """`influence` is (times, ...). Neighbours are merged, so that a long epoch still fits the screen."""
+    times = np.array(times_s)
+    spans = np.array_split(np.arange(len(times)), min(SPANS, len(times)))
+    return [(f"{kind} at {times[span].mean():.2f} s", influence[span].sum()) for span in spans]
 
 
 def _summed(entries: Iterable[tuple[str, float]]) -> Shares:

@@ -16,9 +16,12 @@ FLUSHED_S = 1.0  # by then the recorder has written what it was given
 
 
 class Learning:
-    def __init__(self) -> None:
-        self.curve: tuple[BlockScore, ...] = ()
-        self._wanted = (0, 0)  # the latest block that has ended, and the trials until then
+    def __init__(self, curve: tuple[BlockScore, ...] = ()) -> None:
+        self.curve = curve
+        self._wanted = (
+            curve[-1].blocks if curve else 0,
+            0,
+        )  # the latest block to end, and the trials by then
         self._due = math.inf
         self._worker: Worker | None = None
 

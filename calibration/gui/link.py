@@ -10,7 +10,7 @@ from bci_zs.online.vocabulary import BAD
 from bci_zs.stream import Marker
 from calibration.gui import jobs
 from calibration.gui.channels import Channels
-from calibration.gui.messages import Connected, Decode, Health, Record, Rest, Resting, Started
+from calibration.gui.messages import Connected, Decode, FileMarkers, Health, Record, Rest, Resting, Started
 from calibration.gui.plan import Plan
 from calibration.gui.worker import STOP_S, Worker
 from calibration.protocol import Presentation
@@ -39,6 +39,7 @@ class Link:
         self.worker = Worker(jobs.acquire if plan.has_amplifier else jobs.look_at_file, plan)
         self.phase = Phase.CONNECTING
         self.channels: Channels | None = None
+        self.file_markers: dict[str, int] = {}
         self.live = LiveState()  # of the current or last decoding
         self.watch = LiveState()  # gets the session's messages; the same as `live` while decoding
         self.decoding = False  # of the current task, or of the last
@@ -110,6 +111,8 @@ class Link:
                 self.channels.scroll.add(message)
             case Health() if self.channels:
                 self.channels.health = message
+            case FileMarkers(counts):
+                self.file_markers = counts
             case Started():
                 self.phase, self.watch = Phase.RUNNING, LiveState()
                 self.live = self.watch if self.decoding else self.live

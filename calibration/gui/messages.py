@@ -55,6 +55,13 @@ class Health:
 
 
 @dataclass(frozen=True)
+class FileMarkers:
+    """How often each marker is in the first of the recordings that were opened."""
+
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Started:
     """Recording or decoding has begun, so a marker sent from now on is in the file."""
 

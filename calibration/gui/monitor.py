@@ -1,15 +1,17 @@
 """Watching a signal for the operator: its traces, its spectrum and each channel's quality."""
 
-from collections import deque
+from collections import Counter, deque
 
 import numpy as np
 
 from bci_zs.display.preview import Envelope, Spectrum, spectrum
+from bci_zs.errors import InputError
+from bci_zs.io.data_kind import data_kind
 from bci_zs.io.formats.readers import open_recording
 from bci_zs.online.channels import channel_gains, channel_names, check_limits
 from bci_zs.stream import Signal
 from calibration.data.screening import guess_groups, screen
-from calibration.gui.messages import Connected, Health
+from calibration.gui.messages import Connected, FileMarkers, Health
 from calibration.gui.plan import Plan
 from calibration.gui.worker import Line
 
@@ -52,9 +54,12 @@ class Monitor:
 
 def look_at_file(line: Line, plan: Plan) -> None:
     """Show a few seconds from the middle of the first recording, as if they had just come."""
+    if data_kind(plan.recordings) != "recording":
+        raise InputError("This window opens recordings. For trial tables and fMRI runs, use: bci-zs train")
     recording = open_recording(plan.recordings[0], plan.settings)
     signal = recording.signal
     check_limits(signal.name, signal.rate_hz, len(signal.channels))
+    line.send(FileMarkers(Counter(marker.text for marker in recording.markers)))
     monitor, second = Monitor(line, signal, plan.settings.signal.unit), int(np.ceil(signal.rate_hz))
     first = max(0, (recording.n_samples - JUDGED_S * second) // 2)
     for start in range(first, recording.n_samples, second)[:JUDGED_S]:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from bci_zs.io.atomic import atomic_path
 from bci_zs.settings import Section, Settings
+from calibration.gui.messages import BlockScore
 from calibration.protocol import Protocol, duration_text
 
 SUFFIX = ".plan.json"
@@ -20,11 +21,13 @@ class Plan(Section):
     attributes: Path | None = None  # the built-in table if None
     settings: Settings = Settings()
     protocol: Protocol = Protocol()
+    screen: int | None = None  # the participant's, from 1; 0 for the preview alone; None until chosen
     outside: bool = False  # another program shows the stimuli
     markers: str | None = None  # its marker stream; None if its markers are on a trigger channel
     recordings: tuple[Path, ...] = ()
     done: int = 0  # trials so far
     heard: frozenset[str] = frozenset()  # the classes of those trials
+    curve: tuple[BlockScore, ...] = ()  # the accuracy after each block
     finished: bool = False  # trained on or dismissed, so not offered again
 
     def changed(self, **changes: Any) -> Self:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bci_zs.io.settings_file import save_settings
 from calibration.gui import jobs
+from calibration.gui.learning import CHANCE
 from calibration.gui.messages import Failure, Progress, Score, Trained, Validated
 from calibration.gui.plan import Plan
 from calibration.gui.worker import Worker
@@ -40,6 +41,7 @@ class Review:
                 case Validated(measure, score):
                     self.scores[measure] = score
                 case Failure(text):
+                    self.progress = None
                     return text
         if self._worker.ended:
             self.progress = None
@@ -71,7 +73,8 @@ class Review:
             return ("…", "Not tested yet.") if self.progress else ("–", "Not tested.")
         if (score := self.scores[measure]) is None:
             return "–", NEEDS[measure]
+        doubt = "\n▲ This is not clearly above chance." * (score.low <= CHANCE)
         return f"{score.value:.0f}%", (
             f"95% interval {score.low:.0f}–{score.high:.0f}%; chance is 50%. "
-            f"First of {score.candidates} candidates in {score.top1:.0f}% of trials."
+            f"First of {score.candidates} candidates in {score.top1:.0f}% of trials.{doubt}"
         )

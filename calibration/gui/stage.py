@@ -15,11 +15,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from calibration.gui.briefing import briefing
 from calibration.gui.flow import Flow
 from calibration.gui.link import Phase
 
 GREY = QColor(96, 96, 96)
 CENTRED = Qt.AlignmentFlag.AlignCenter
+FOOT = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
 KEYS = "Space: pause or go on   ·   B: the last trial was bad   ·   Esc: back to the controls"
 # Shares of the height
 PICTURE, WORD, CROSS, PATCH = 0.6, 0.14, 0.025, 0.1
@@ -32,6 +34,7 @@ class Stage(QWidget):
         super().__init__()
         self.flow = flow
         self.frame: tuple[str | None, str] = (None, "+")  # the stimulus, or a note in place of the cross
+        self.footer = ""  # for the operator
         self._loaded: tuple[Path | None, QPixmap] = (None, QPixmap())
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
@@ -67,9 +70,10 @@ class Stage(QWidget):
             if self.flow.plan.protocol.patch:
                 side = round(PATCH * height)
                 painter.fillRect(0, height - side, side, side, "white" if stimulus else "black")
-            if self.isWindow() and note != "+" and not stimulus:
+            if self.footer and note != "+" and not stimulus:
                 painter.setFont(self.font())
-                painter.drawText(QRect(0, height - 60, self.width(), 40), CENTRED, KEYS)
+                margin = round(1.5 * PATCH * height)
+                painter.drawText(self.rect().adjusted(margin, 0, -margin, -30), FOOT, self.footer)
 
     def _write(self, painter: QPainter, text: str, share: float) -> None:
         font = self.font()
@@ -110,8 +114,14 @@ class ParticipantWindow(Stage):
             self.setScreen(screen)
             self.setGeometry(screen.geometry())
             self.showFullScreen()
+        lines = briefing(self.flow) if covers_controls and self.flow.paused else []
+        if (footer := "\n\n".join([*lines, KEYS])) != self.footer:
+            self.footer = footer
+            self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.isAutoRepeat():
+            return
         if event.key() == Qt.Key.Key_Space and (presentation := self.flow.presentation):
             self.flow.pause(not presentation.paused)
         elif event.key() == Qt.Key.Key_B:

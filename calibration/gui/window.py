@@ -48,14 +48,14 @@ class CalibrationWindow(QWidget):
         for step, page in zip(Step, self.pages, strict=True):
             self.steps.addItem(f"{step + 1}   {page.name}")
             self.stack.addWidget(page)
-            QShortcut(QKeySequence(f"Ctrl+{step + 1}"), self, lambda step=step: flow.go(step))
+            QShortcut(QKeySequence(f"Ctrl+{step + 1}"), self, lambda step=step: self._go(step))
         self.badge = label("Practice: the signal is simulated", "badge", wrap=True)
         self.badge.setFixedWidth(SIDE_WIDTH)
         self.title, self.lead = line("title"), label(style="muted", wrap=True)
         self.problem = label(style="notice", wrap=True)
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.status, self.why_not = StatusLine(), label(style="muted")
-        self.next = button("", lambda: self.pages[flow.step].proceed(), "primary")
+        self.next = button("", self._proceed, "primary")
         self.next.setMinimumWidth(170)
         self._lay_out()
         self.setWindowTitle("Calibration – bci-zs")
@@ -77,6 +77,14 @@ class CalibrationWindow(QWidget):
         side = column((self.steps, 1), self.badge, self.mirror)
         side.setSpacing(0)
         self.setLayout(row(side, (body, 1)))
+
+    def _go(self, step: Step) -> None:
+        self.stack.setFocus()  # a number that is being typed counts once its field loses the focus
+        self.flow.go(step)
+
+    def _proceed(self) -> None:
+        self.stack.setFocus()  # likewise
+        self.pages[self.flow.step].proceed()
 
     def refresh(self) -> None:
         flow = self.flow

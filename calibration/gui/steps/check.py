@@ -46,6 +46,8 @@ class CheckPage(Page):
         self.setLayout(row((card(row((self.heading, 1), self.rows), (self.traces, 1)), 2), (side, 1)))
 
     def lead(self) -> str:
+        if self.flow.busy and not self.flow.recording:
+            return "The traces stand still while decoding is live. Stop it in step 7 to see them move."
         return "Click a trace to leave it out. Each electrode group is referenced to its own average."
 
     def refresh(self) -> None:

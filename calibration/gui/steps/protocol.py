@@ -11,6 +11,7 @@ from bci_zs.display.candidates import TABLES
 from bci_zs.display.class_list import ClassList
 from bci_zs.display.parts import button, card, choice, column, form, label, line, offer, row
 from bci_zs.errors import listing
+from calibration.gui.file_markers import markers_text
 from calibration.gui.flow import Flow
 from calibration.gui.order import Step
 from calibration.gui.plan import Plan
@@ -39,7 +40,6 @@ class ProtocolPage(Page):
     def __init__(self, flow: Flow) -> None:
         super().__init__(flow)
         self.plan: Plan | None = None
-        self.chosen_screen: int | None = None
         self.table = choice(self._choose_table)
         self.source = choice(lambda option: flow.choose_markers(*from_option(option)))
         self.trigger = choice(lambda name: flow.edit_marker_settings(channel=name))
@@ -52,7 +52,7 @@ class ProtocolPage(Page):
             ("&Epoch, from", self.epoch["start_s"]), ("Epoch, to", self.epoch["stop_s"]),
         )  # fmt: skip
         self.pictures = choice(self._choose_pictures)
-        self.screens = choice(lambda number: setattr(self, "chosen_screen", number))
+        self.screens = choice(flow.choose_screen)
         self.patch = QCheckBox("&Photodiode patch, bottom left")
         self.patch.clicked.connect(lambda patch: flow.edit_protocol(patch=patch))
         self.numbers = {key: _seconds(0.05) for key in TIMING if key != "blocks"}
@@ -75,7 +75,8 @@ class ProtocolPage(Page):
         self.shown_count, self.unseen_count = line("heading"), line("heading")
         self.shown_card = card(self.shown_count, (self.shown, 1), self._buttons("shown"))
         unseen_card = card(self.unseen_count, (self.unseen, 1), self._buttons("unseen"))
-        self.explanation = card("What the markers must say", label(OUTSIDE, "muted", wrap=True), None)
+        self.about_markers = label(wrap=True)
+        self.explanation = card("Markers", self.about_markers, None)
         left = column(
             card("Classes and markers", self.markers), (self.presentation, 1), (self.explanation, 1)
         )
@@ -96,8 +97,8 @@ class ProtocolPage(Page):
     def screen_number(self) -> int:
         """The participant's screen, from 1; 0 for none. By default it is not the operator's."""
         screens = QGuiApplication.screens()
-        if self.chosen_screen is not None:
-            return min(self.chosen_screen, len(screens))
+        if self.flow.plan.screen is not None:
+            return min(self.flow.plan.screen, len(screens))
         others = [number for number, screen in enumerate(screens, 1) if screen is not self.screen()]
         return others[0] if others else int(not self.flow.plan.practice)
 
@@ -140,6 +141,10 @@ class ProtocolPage(Page):
         self.markers.setRowVisible(self.trigger, plan.outside)
         self.markers.setRowVisible(self.codes, plan.outside)
         self.markers.setRowVisible(self.photodiode, not plan.practice)
+        self.about_markers.setText(OUTSIDE)
+        if self.flow.link and not plan.has_amplifier:
+            counts = self.flow.link.file_markers
+            self.about_markers.setText(markers_text(counts, self.flow.classes, plan.settings.markers.map))
         self.explanation.setVisible(plan.outside)
         self.presentation.setHidden(plan.outside)
         self.shown_card.setHidden(plan.outside)
@@ -156,7 +161,8 @@ class ProtocolPage(Page):
             f"{protocol.trials} trials, {duration_text(len(protocol.shown) * protocol.trial_s)} a block"
         )
         self.shown_count.setText(f"Show in calibration: {len(protocol.shown)}")
-        self.unseen_count.setText(f"Keep unseen, to cue live: {len(protocol.unseen)}")
+        purpose = "Cue live, unless trained on" if plan.outside else "Keep unseen, to cue live"
+        self.unseen_count.setText(f"{purpose}: {len(protocol.unseen)}")
         self.shown.display(self.flow.classes, protocol.shown)
         self.unseen.display(self.flow.classes, protocol.unseen)
 

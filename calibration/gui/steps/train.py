@@ -84,8 +84,11 @@ class TrainPage(Page):
             flow.go_live(plan.outside, plan.markers)
 
     def _save(self) -> None:
-        if path := QFileDialog.getSaveFileName(self, "Save the model and its settings", "model.npz")[0]:
-            self.flow.save_copy(Path(path))
+        dialog = QFileDialog(self, "Save the model and its settings", "model.npz", "Models (*.npz)")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("npz")
+        if dialog.exec():
+            self.flow.save_copy(Path(dialog.selectedFiles()[0]))
 
 
 def _bars(review: Review, key: str) -> list[Bar]:

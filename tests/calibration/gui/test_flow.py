@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from dataclasses import replace
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -15,10 +16,12 @@ from bci_zs.io.xdf_writer import write_xdf
 from bci_zs.lsl.outlets import TextOutlet
 from bci_zs.session.amplifier import serve_amplifier
 from bci_zs.simulation.amplifier import VirtualAmplifier
+from calibration.gui.briefing import briefing
 from calibration.gui.link import Phase
+from calibration.gui.messages import BlockScore, Captured, Score
 from calibration.gui.order import Step
 from calibration.practice import simulated_recording
-from calibration.protocol import cue
+from calibration.protocol import Presentation, cue
 
 
 @pytest.fixture
@@ -31,6 +34,20 @@ def amplifier(table):
     yield amplifier.signal.name, off
     off.set()
     thread.join()
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """A link hears only what a test gives to its worker's `messages`."""
+    monkeypatch.setattr("calibration.gui.link.Worker", lambda *_: MagicMock(ended=False))
+
+
+def under_way(flow):
+    flow.connect("amplifier")
+    flow.folder.mkdir()
+    (recording := flow.folder / "1.xdf").touch()
+    flow.plan = flow.plan.changed(recordings=(recording,), done=24)
+    return flow
 
 
 def marker_texts(flow, file):
@@ -113,6 +130,7 @@ def test_recordings_train_with_no_amplifier(start_flow, pump, table, tmp_path):
     write_xdf(tmp_path / "old.xdf", simulated_recording(attributes, flow.classes[:12], 3, 16, 500, 1.0))
     flow.open_recordings([tmp_path / "old.xdf"])
     pump(flow, lambda: flow.step is Step.CHECK and flow.channels.health)
+    assert flow.link.file_markers == dict.fromkeys(flow.classes[:12], 3)
     flow.go(Step.RECORD)
     assert "amplifier" in flow.problem
     flow.go(Step.TRAIN)
@@ -120,3 +138,37 @@ def test_recordings_train_with_no_amplifier(start_flow, pump, table, tmp_path):
     assert "36 trials of 12 classes" in flow.trained.description
     for shares in (flow.trained.channels, flow.trained.bands, flow.trained.times):
         assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_the_screen_and_the_curve_outlast_a_crash(start_flow, no_workers):
+    first, curve = under_way(start_flow()), (BlockScore(1, 24, Score(70, 60, 80, 30, 4)),)
+    first.choose_screen(2)
+    first.learning.curve = curve
+    first.poll()
+    flow = start_flow()
+    flow.accept_offer()
+    assert (flow.plan.screen, flow.learning.curve, flow.learning.busy) == (2, curve, False)
+
+
+def test_a_calibration_that_is_left_by_a_wrong_click_is_offered(start_flow, no_workers):
+    flow = under_way(start_flow())
+    plan = flow.plan
+    flow.connect(None)
+    flow.accept_offer()
+    assert (flow.plan, flow.offer) == (plan, None)
+
+
+def test_trials_lost_in_a_row_pause_the_stimuli_and_the_reason_stays(start_flow, no_workers):
+    flow = start_flow()
+    flow.connect("amplifier")
+    flow.link.phase = Phase.RUNNING
+    flow.link.presentation = Presentation(flow.plan.protocol, flow.classes, paused=False)
+    for problem in ("a gap", "a gap", None, "no flash", "no flash", "no flash"):
+        assert not flow.paused
+        flow.link.worker.messages.return_value = [Captured("cat", problem)]
+        flow.poll()
+    assert flow.paused
+    flow.pause(True)  # as Esc does
+    assert briefing(flow)[0] == "▲ Paused, because 3 trials in a row were lost: no flash."
+    flow.pause(False)
+    assert (flow.paused, flow.problem) == (False, None)

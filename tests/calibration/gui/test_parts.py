@@ -1,19 +1,24 @@
 """The parts of the state that need no worker."""
 
 import multiprocessing
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 
+from bci_zs.errors import InputError
 from bci_zs.io.tables.attributes import read_attributes
 from bci_zs.models.decoder import ZeroShotDecoder
 from bci_zs.online.messages import Stop
 from bci_zs.stream import Channel, Signal
 from calibration.gui.channels import Channels
-from calibration.gui.influence import feature_influence
+from calibration.gui.file_markers import markers_text
+from calibration.gui.influence import SPANS, feature_influence, time_spans
 from calibration.gui.learning import advice
-from calibration.gui.messages import BlockScore, Connected, Health, Score
+from calibration.gui.messages import BlockScore, Connected, Failure, Health, Score, Validated
+from calibration.gui.monitor import look_at_file
 from calibration.gui.plan import Plan, unfinished_plan
+from calibration.gui.review import Review
 from calibration.gui.worker import Line
 
 
@@ -92,3 +97,36 @@ def test_influence_finds_the_features_that_carry_the_signal(table):
     decoder = ZeroShotDecoder(attributes, method="decoding", selector="all", penalty=10)
     ranker = decoder.fit(features, np.tile(attributes.index, 10)).ranker_
     assert set(np.argsort(feature_influence(ranker, features))[-2:]) == {10, 11}
+
+
+def test_a_long_epoch_is_merged_into_spans_that_lose_no_influence():
+    spans = time_spans("bands", np.arange(20) / 4, np.ones((20, 3)))
+    assert (len(spans), sum(share for _, share in spans)) == (SPANS, 60)
+
+
+@pytest.mark.parametrize(
+    ("counts", "words"),
+    [
+        ({}, "lists no markers"),
+        ({"Cat": 2, "7": 1, "bad": 1, "rest": 4}, "3 of 8 markers name a class. These are ignored: rest."),
+        ({"8Hz": 2}, "They say: 8Hz. Choose your attribute table"),
+    ],
+)
+def test_the_markers_of_a_file_are_matched_to_the_table(counts, words):
+    assert words in markers_text(counts, ["cat", "dog"], {"7": "dog"})
+
+
+def test_a_trial_table_is_sent_to_the_train_command(tmp_path):
+    np.savez(tmp_path / "trials.npz", X=np.ones((2, 2)))
+    with pytest.raises(InputError, match="bci-zs train"):
+        look_at_file(None, Plan(recordings=(tmp_path / "trials.npz",)))
+
+
+def test_the_review_doubts_a_score_near_chance_and_ends_with_a_failure(monkeypatch, tmp_path):
+    worker = MagicMock(ended=False)
+    scores = Validated("unseen", Score(59, 39, 77, 40, 3)), Validated("seen", Score(70, 60, 80, 20, 16))
+    worker.messages.return_value = [*scores, Failure("No.")]
+    monkeypatch.setattr("calibration.gui.review.Worker", lambda *_: worker)
+    review = Review(Plan(), tmp_path / "model.npz")
+    assert (review.poll(), review.progress) == ("No.", None)
+    assert ["not clearly" in review.score_text(measure)[1] for measure in ("unseen", "seen")] == [True, False]

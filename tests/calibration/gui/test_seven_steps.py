@@ -74,7 +74,7 @@ def plan(operator):
     for key, value in {"blocks": 2, "stimulus_s": 0.2, "fixation_min_s": 0.2, "fixation_max_s": 0.25}.items():
         operator.page.numbers[key].setValue(value)
     operator.flow.edit_protocol(seed=0)
-    operator.page.chosen_screen = 1
+    operator.flow.choose_screen(1)
     operator.press(operator.page.patch)
     assert operator.page.total.text() == "20 s"
     operator.press(operator.window.next)
@@ -100,6 +100,8 @@ def record(operator):
     assert flow.paused and not patch_is_white()
     operator.press(page.bad)
     marked = flow.plan.done
+    assert f"{marked} of 48 trials" in participant.footer and "1 bad" in participant.footer
+    operator.wait(lambda: "(declared 1000)" in operator.window.status.facts.text())
     time.sleep(2)  # the window is frozen
     assert not operator.answer_closing("&Keep recording")
     operator.press(page.pause)
@@ -159,3 +161,17 @@ def test_from_amplifier_to_unseen_classes_ranked_above_chance(operator, tmp_path
     assert flow.review.scores["unseen"].value > 50
     assert operator.answer_closing("&Stop and close")
     assert flow.phase is Phase.CLOSED and flow.link.worker.process.exitcode == 0
+
+
+def test_a_number_that_is_being_typed_counts_when_a_shortcut_leads_on(qtbot, operator, monkeypatch):
+    flow, window, epochs = operator.flow, operator.window, []
+    monkeypatch.setattr(flow, "go", lambda _: epochs.append(flow.plan.settings.epoch.stop_s))
+    flow.step = Step.PROTOCOL
+    window.refresh()
+    window.activateWindow()
+    (box := operator.page.epoch["stop_s"]).setFocus()
+    qtbot.waitUntil(box.hasFocus)
+    box.selectAll()
+    qtbot.keyClicks(box, "2")
+    qtbot.keyClick(box, Qt.Key.Key_6, Qt.KeyboardModifier.ControlModifier)
+    assert epochs == [2]
