@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from bci_zs.dsp.features import Features
 from bci_zs.dsp.filters import feature_rate
+from bci_zs.errors import InputError
 from bci_zs.online.channels import match_channels
 from bci_zs.online.epochs import Epoch, Epochs
 from bci_zs.online.events import Event
@@ -20,6 +21,10 @@ from bci_zs.stream import Signal
 class Engine:
     def __init__(self, scorer: Scorer, signal: Signal, every_s: float | None = None) -> None:
         """With `every_s`, the latest window is also ranked that often, with no marker."""
+        if every_s is not None and not 0 < every_s < np.inf:
+            raise InputError(
+                f"Sliding rankings need a positive number of seconds between them, not {every_s}."
+            )
         model, montage = scorer.model, scorer.model.montage
         columns = match_channels(signal, montage.labels, montage.columns, montage.rate_hz)
         self.scorer = scorer
@@ -39,7 +44,7 @@ class Engine:
         """Take a chunk (samples, channels). Without stamps, time is counted from 0 at the nominal rate."""
         samples = np.asarray(samples)
         if stamps is None:
-            stamps = (self.epochs.clock.count + np.arange(len(samples))) / self.signal.rate_hz
+            stamps = (self.epochs.clock.count + np.arange(len(np.atleast_1d(samples)))) / self.signal.rate_hz
         events = self._decode(self.epochs.push(samples, np.asarray(stamps)))
         if not self.scale.passed:
             self.scale.look(self.epochs.filters.rows)

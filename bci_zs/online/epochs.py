@@ -75,10 +75,10 @@ class Epochs:
 
     def push(self, samples: np.ndarray, stamps: np.ndarray) -> Iterable[Epoch]:
         """A long chunk is taken part by part, as the result is gone through."""
-        count, block = len(stamps), self._block
-        if samples.shape != (count, self._width):
+        count, block = stamps.size, self._block
+        if stamps.ndim != 1 or samples.shape != (count, self._width):
             raise InputError(
-                f"A chunk of shape {samples.shape} came with {count} stamps; it must be "
+                f"A chunk of shape {samples.shape} came with stamps of shape {stamps.shape}; it must be "
                 f"(samples, {self._width} channels) with one stamp a sample."
             )
         if 0 < count <= block:

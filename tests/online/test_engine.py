@@ -74,6 +74,8 @@ def test_an_empty_chunk_is_harmless_and_a_wrong_one_is_refused(toy_model):
         (SAMPLES[0], None),
         (SAMPLES, STAMPS[:5]),
         (SAMPLES[:5], STAMPS),
+        (SAMPLES, STAMPS[:, None]),
+        (1.0, None),
     ]:
         with pytest.raises(InputError, match="8 channels"):
             engine.push(samples, stamps)

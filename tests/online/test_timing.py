@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bci_zs.dsp.triggers import Triggers
 from bci_zs.io.settings_file import load_settings
 from bci_zs.online.epochs import Epochs
 from bci_zs.online.vocabulary import Vocabulary
@@ -124,6 +125,15 @@ def test_a_marker_that_outruns_a_jump_back_finds_the_new_samples():
     assert onsets(cut(stamps, marks([stamps[3005]]), arrivals=[2995])[0]) == [3005]
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0.0])
+@pytest.mark.parametrize("where", [0, 3000, slice(3000, 3010)])
+def test_a_stamp_that_is_nonsense_misaligns_nothing(value, where):
+    true, truth = 2000 + np.arange(9000) / 500, [1000, 2000, 4000, 7000]
+    stamps = true.copy()
+    stamps[where] = value
+    assert onsets(cut(stamps, marks(true[truth]), arrivals=truth)[0]) == truth
+
+
 def test_a_few_lost_samples_cost_no_trial_and_no_alignment():
     stamps = np.delete(np.arange(6000) / 500, [3000, 3001, 3002])
     assert onsets(cut(stamps, marks(stamps[[2900, 3100, 4000]]))[0]) == [2900, 3100, 4000]
@@ -200,6 +210,17 @@ def test_a_port_gives_no_trial_that_was_not_meant(values, expected, sizes):
     trials, _ = cut(np.arange(2000) / 500, [], *settings, extra=line, extra_type="stim", sizes=sizes)
     assert [(trial.label, trial.onset) for trial in trials] == expected
     assert [trial.time for trial in trials] == [onset / 500 for _, onset in expected]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([0, 1, 3, 131, 255]), st.integers(1, 4)), min_size=1, max_size=30),
+    st.integers(1, 5),
+)
+def test_chunk_sizes_change_no_pulse(runs, size):
+    line, pieces = np.repeat(*zip(*runs, strict=True)), Triggers({1, 3})
+    starts = range(0, len(line), size)
+    found = [(start + at, code) for start in starts for at, code in pieces.push(line[start : start + size])]
+    assert found == Triggers({1, 3}).push(line)
 
 
 def test_a_recording_may_begin_inside_a_pulse():
