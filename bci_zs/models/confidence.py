@@ -1,7 +1,6 @@
 """From held-out scores to probabilities that mean what they say."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,26 +21,20 @@ class HeldOut(NamedTuple):
     scores: np.ndarray  # (test trials, candidates)
 
 
-def calibrate(space: Space, whole: Split, held: Sequence[HeldOut]) -> tuple[Space, float]:
-    """The space to rank with, and its temperature.
-
-    Likelihood scores become log-odds, for trained and unseen classes each by their own held-out trials.
-    The paper's scores stay cosines, under one temperature.
-    """
+def fit_temperatures(space: Space, whole: Split, held: Sequence[HeldOut]) -> tuple[float, float]:
+    """What turns scores into log-odds among trained classes, and among unseen ones."""
     if not held:
         # Nothing is known about new trials, so the training scores' own spread keeps the odds modest.
         templates = space.templates(whole.table[whole.trained], np.arange(len(whole.trained)))
-        return space, float(np.ptp(space.scores(whole.X, templates), axis=1).mean()) or 1.0
+        spread = float(np.ptp(space.scores(whole.X, templates), axis=1).mean()) or 1.0
+        return spread, spread
 
-    def precision(folds: Sequence[HeldOut]) -> float:
+    def temperature(unseen: bool) -> float:
+        folds = [each for each in held if each.split.unseen == unseen] or held
         growth = len(whole.train) / np.mean([len(each.split.train) for each in folds])
-        return float(fit_precision(folds)[0] * min(growth, 2) ** GROWTH_POWER)
+        return 1 / float(fit_precision(folds)[0] * min(growth, 2) ** GROWTH_POWER)
 
-    if space.method != "likelihood":
-        return space, 1 / precision(held)
-    unseen = precision([each for each in held if each.split.unseen] or held)
-    trained = precision([each for each in held if not each.split.unseen] or held)
-    return replace(space, unseen_precision=unseen, trained_precision=trained), 1.0
+    return temperature(unseen=False), temperature(unseen=True)
 
 
 def fit_precision(held: Sequence[HeldOut]) -> tuple[float, np.ndarray]:

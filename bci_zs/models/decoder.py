@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from bci_zs.errors import InputError, listing
 from bci_zs.layout import Layout
-from bci_zs.models.confidence import HeldOut, calibrate, fit_persistence
+from bci_zs.models.confidence import HeldOut, fit_persistence, fit_temperatures
 from bci_zs.models.likelihood import LikelihoodPlan, tune_likelihood
 from bci_zs.models.metrics import softmax
 from bci_zs.models.ranker import Ranker
@@ -74,7 +74,8 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
             splits = request.possible(validation_splits(whole))
             plan, scores = self._tune(whole, splits, request)
             held = [HeldOut(*pair) for pair in zip(splits, scores, strict=True)]
-            space, temperature = calibrate(plan.space(whole), whole, held)
+            space = plan.space(whole)
+            trained_temperature, unseen_temperature = fit_temperatures(space, whole, held)
         names = tuple(map(str, self.attributes.index))
         self.ranker_ = Ranker(
             space,
@@ -83,7 +84,8 @@ class ZeroShotDecoder(ClassifierMixin, BaseEstimator):
             attribute_names=tuple(map(str, self.attributes.columns)),
             table=whole.table,
             n_features=self.n_features_in_,
-            temperature=temperature,
+            trained_temperature=trained_temperature,
+            unseen_temperature=unseen_temperature,
             trained_persistence=1 / (1 + float(whole.counts.mean())),
             unseen_persistence=fit_persistence([each for each in held if each.split.unseen]),
             candidates=names,

@@ -22,7 +22,9 @@ class Ranker:
     attribute_names: tuple[str, ...]
     table: np.ndarray = field(repr=False)  # (classes, attributes), raw
     n_features: int
-    temperature: float  # softmax(scores / temperature) is calibrated
+    # softmax(scores / temperature) is calibrated, in a list of that kind.
+    trained_temperature: float
+    unseen_temperature: float
     # The share of a score's error that comes back with every repeat of a class.
     trained_persistence: float
     unseen_persistence: float
@@ -33,10 +35,15 @@ class Ranker:
         place = {name_key(name): number for number, name in enumerate(self.trained)}
         places = np.array([place.get(name_key(name), -1) for name in self.candidates])
         self._templates = self.space.templates(self.rows, places)
-        self._persistence = self.trained_persistence if places.min() >= 0 else self.unseen_persistence
-        if places.min() < 0 <= places.max():
+        if places.min() >= 0:
+            self.temperature, self._persistence = self.trained_temperature, self.trained_persistence
+        elif places.max() < 0:
+            self.temperature, self._persistence = self.unseen_temperature, self.unseen_persistence
+        else:
+            # One temperature for all: with one for each kind, the cooler kind would win every clear trial.
+            self.temperature = (self.trained_temperature * self.unseen_temperature) ** 0.5
             # An unseen target may resemble a trained class, and then does so in every repeat.
-            self._persistence **= 0.5
+            self._persistence = self.unseen_persistence**0.5
 
     @property
     def used(self) -> np.ndarray:
@@ -100,7 +107,8 @@ class Ranker:
             and space.readout.shape == (dimensions, len(self.attribute_names))
             and self.table.shape == (len(self.classes), len(self.attribute_names))
             and 0 <= self.used[0] <= self.used[-1] < self.n_features
-            and self.temperature > 0
+            and self.trained_temperature > 0
+            and self.unseen_temperature > 0
             and 0 <= self.trained_persistence <= 1
             and 0 <= self.unseen_persistence <= 1
             and np.isfinite(space.weights).all()

@@ -32,8 +32,6 @@ class Space:
     origin: np.ndarray  # (dimensions,) the template of a class about which nothing is known
     learned: np.ndarray  # (trained classes, dimensions) the templates that they use instead
     readout: np.ndarray  # (dimensions, attributes)
-    trained_precision: float = 1.0  # what a trained class's score is multiplied by
-    unseen_precision: float = 1.0
 
     def scorer(self, templates: np.ndarray) -> Callable[[np.ndarray, np.ndarray], None]:
         """A call from one trial's input columns to its scores, which it fills in. Both are float32."""
@@ -61,8 +59,7 @@ class Space:
             biases = -np.vecdot(templates, templates / 2 + self.offset)
         if self.method == "encoding":
             templates = unit_rows(templates)
-        precisions = np.where(places >= 0, self.trained_precision, self.unseen_precision)
-        return np.ascontiguousarray(np.vstack([templates.T, biases]) * precisions, np.float32)
+        return np.ascontiguousarray(np.vstack([templates.T, biases]), np.float32)
 
     def attributes(self, X: np.ndarray) -> np.ndarray:
         """(trials, attributes) on the paper's scale, as departures from the trained classes' mean."""

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
-from bci_zs import ZeroShotDecoder
+from bci_zs import ZeroShotDecoder, read_attributes
 from bci_zs.layout import Layout
 from bci_zs.models.likelihood import tune_likelihood
 from bci_zs.models.metrics import rank_accuracy, softmax
@@ -71,6 +71,20 @@ def test_a_class_gains_from_its_own_trials_and_the_paper_is_beaten(make_world):
     paper = ZeroShotDecoder(world.table, method="decoding", selector="all").fit(*training)
     assert mean_accuracy(default, *trained) > mean_accuracy(default, *unseen) + 5 > 80
     assert mean_accuracy(default, *trained) > mean_accuracy(paper, *trained)
+
+
+@pytest.mark.parametrize("n_trained", [12, 60])
+def test_in_clear_trials_neither_kind_of_class_crowds_out_the_other(n_trained):
+    rng, table = np.random.default_rng(0), read_attributes()
+    responses = ((table - table.mean()) / table.std()).to_numpy() @ rng.normal(size=(78, 300)) / 9
+    trained = np.arange(0, 60, 60 // n_trained)
+
+    def show(rows):
+        return responses[rows] + rng.normal(size=(len(rows), 300)), table.index[rows]
+
+    decoder = ZeroShotDecoder(table).fit(*show(np.tile(trained, 4)))
+    assert decoder.score(*show(np.resize(trained, 200))) > 0.7
+    assert decoder.score(*show(np.arange(60, 207))) > 0.6
 
 
 def test_a_few_informative_features_are_found_among_many(make_world):
