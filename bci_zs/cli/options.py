@@ -20,7 +20,11 @@ Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="One setting, such as epoch.stop_s=1.2.")
 ]
 Candidates = Annotated[
-    Path | None, Option(metavar="TABLE", help="Rank these classes: an attribute table, or a list of names.")
+    Path | None,
+    Option(
+        metavar="TABLE",
+        help="Rank these classes: an attribute table, a list of names, 'trained' or 'unseen'.",
+    ),
 ]
 Mask = Annotated[Path | None, Option(metavar="FILE", help="The brain mask of fMRI data; computed if absent.")]
 Headless = Annotated[bool, Option("--headless", help="Use the terminal, not a window.")]

@@ -38,3 +38,4 @@ class VoxelGrid:
     mask: np.ndarray  # (x, y, z) booleans
     affine: np.ndarray  # (4, 4)
     lag_s: float
+    from_runs: bool  # which are scaled in cleaning, unlike beta images

@@ -15,6 +15,9 @@ def prepare_scorer(
 ) -> Scorer:
     model = load_model(model_file)
     scorer = Scorer(model.with_settings(load_settings(config, overrides, model.settings)), top)
-    if candidates:
+    if str(candidates) in ("trained", "unseen"):
+        wanted, trained = str(candidates) == "trained", set(model.ranker.trained)
+        scorer.set_candidates([name for name in model.ranker.classes if (name in trained) == wanted])
+    elif candidates:
         change_candidates(scorer, SetCandidates(path=str(candidates)))
     return scorer

@@ -39,7 +39,10 @@ def recording_trials(
     montage, left_out = choose_montage(recordings, settings)
     cuts, rejected = _cut_epochs(recordings, montage, vocabulary, settings)
     ignored = vocabulary.ignored
-    check_markers(len(cuts) + rejected.total(), ignored, classes)
+    try:
+        check_markers(len(cuts) + rejected.total(), ignored, classes)
+    except InputError as error:  # the cause is often in a reader's note, such as a missing marker file
+        raise InputError(" ".join([str(error), *notes])) from None
     if not cuts:
         raise InputError(" ".join([f"No trial is usable. Rejected: {_counted(rejected)}.", *notes]))
     _check_scales(recordings, cuts)

@@ -70,7 +70,7 @@ def scan_trials(
         y[kept],
         blocks,
         Layout(voxels=np.argwhere(scans.mask)),
-        VoxelGrid(scans.mask, scans.affine, lag_s),
+        VoxelGrid(scans.mask, scans.affine, lag_s, scans.are_runs),
         tuple(notes),
         refit=LagSearch(scans, rows, blocks, attributes).features if searching else None,
     )

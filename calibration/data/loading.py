@@ -1,5 +1,6 @@
 """From the DATA that a user names to trials: recordings, fMRI or trial tables."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,12 +37,27 @@ def load_trials(
         trials = _table_trials(paths, attributes, settings)
     else:
         trials = recording_trials([_open_named(path, settings) for path in paths], attributes, settings)
-    return trials, identity_table(trials.labels) if attributes is None else attributes
+    _check_no_copies(trials, len(paths))
+    if attributes is not None:
+        return trials, attributes
+    classes = listing((f"{name} ({count})" for name, count in Counter(trials.labels).most_common()), most=20)
+    note = f"Classes: {classes}. To train on only some, list them in markers.map."
+    return replace(trials, notes=(*trials.notes, note)), identity_table(trials.labels)
 
 
 def identity_table(labels: np.ndarray) -> pd.DataFrame:
     classes = np.unique(labels).tolist()
     return pd.DataFrame(np.eye(len(classes)), index=classes, columns=classes)
+
+
+def _check_no_copies(trials: Trials, n_files: int) -> None:
+    """A file that is a copy of another would be tested on itself. A few features may well coincide."""
+    if n_files > 1 and trials.features.shape[1] >= 10:
+        copies = len(trials.labels) - len({hash(row.tobytes()) for row in trials.features})
+        if copies > len(trials.labels) / (2 * n_files):
+            raise InputError(
+                f"{copies} trials come twice: one of these files is a copy of another. Name it once."
+            )
 
 
 def _open_named(path: Path, settings: Settings) -> Recording:

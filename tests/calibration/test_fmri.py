@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from dataclasses import replace
 
 import nibabel
 import numpy as np
@@ -182,6 +183,12 @@ def test_mitchells_file(tmp_path):
     io.savemat(tmp_path / "other.mat", {"data": data})
     with pytest.raises(InputError, match="data, info and meta"):
         load([tmp_path / "other.mat"])
+
+
+def test_a_model_of_beta_images_refuses_a_run(tmp_path):
+    path = run(tmp_path)
+    with pytest.raises(InputError, match="trained on beta images"):
+        replay_trials(path, replace(load([path]).origin, from_runs=False), load_settings())
 
 
 def test_another_grid_is_refused(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -46,6 +47,13 @@ def test_several_recordings_train_and_replay_with_new_candidates(folder):
     assert [event["trial"] for event in events(folder)] == list(range(1, 33))
     assert winners(events(folder)) == [f"toy {event['label']}" for event in events(folder)]
     assert {len(event["classes"]) for event in events(folder)} == {2}
+    assert "Among 4 candidates" in command("replay m run3.xdf --headless --candidates trained")
+
+
+def test_a_copy_of_a_file_is_refused(folder):
+    shutil.copy("run1.xdf", "copy.xdf")
+    with pytest.raises(InputError, match="16 trials come twice"):
+        command("evaluate run1.xdf run2.xdf copy.xdf --attributes table.csv")
 
 
 def test_a_trial_table_trains_and_replays_as_plain_classes(folder):

@@ -25,6 +25,9 @@ def replay_trials(
 
     [image] = open_images([Path(path)])
     image.check_grid(grid.mask.shape, grid.affine, "the model")
+    if image.is_run != grid.from_runs:
+        kind = "runs" if grid.from_runs else "beta images"
+        raise InputError(f"The model was trained on {kind}, and {path} is of the other kind and scale.")
     scan = read_scan(image, grid.mask, settings.fmri)
     if (share := scan.finite_voxels.mean()) < 0.5:
         raise InputError(
