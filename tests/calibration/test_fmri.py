@@ -82,7 +82,7 @@ def test_the_repetition_time_comes_from_the_setting_the_sidecar_or_the_header(tm
     assert np.allclose(features("sub-1/func", repetition=1), expected)
 
 
-@pytest.mark.parametrize("name", ["confounds", "desc-confounds_timeseries"])
+@pytest.mark.parametrize("name", ["confounds", "desc-confounds_timeseries", "desc-confounds_regressors"])
 def test_confounds_are_regressed_out(tmp_path, name):
     path = run(tmp_path)
     expected = load([path], "fmri.lag_s=6")
