@@ -45,6 +45,7 @@ class Flow(Choices):
         self.learning = Learning()
         self.log = TrialLog()
         self.streams = Streams()
+        self._trouble: str | None = None  # at the last poll
         self._blank = self.plan, self.classes
 
     # What can be done now
@@ -245,9 +246,7 @@ class Flow(Choices):
         if link := self.link:
             for message in link.poll():
                 self._receive(link, message)
-            if link.trouble and link.presentation and not link.presentation.paused:
-                link.presentation.paused = True
-                self.problem = f"Paused. {link.trouble} Go on once that is mended."
+            self._follow_trouble(link)
         self.problem = self.learning.poll(self.plan) or self.problem
         if self.learning.curve != self.plan.curve:
             self._keep(self.plan.changed(curve=self.learning.curve))
@@ -289,6 +288,15 @@ class Flow(Choices):
                 if self.plan.outside:  # a first block shows no repeat to tell that it has ended
                     self.learning.block_ended(1, self.plan.done)
                 self.step = Step.ENOUGH if self.step is Step.RECORD else self.step
+
+    def _follow_trouble(self, link: Link) -> None:
+        """Trouble pauses the stimuli, and its message goes once it is over."""
+        if self._trouble and not link.trouble and self._trouble in (self.problem or ""):
+            self.problem = None
+        self._trouble = link.trouble
+        if link.trouble and link.presentation and not link.presentation.paused:
+            link.presentation.paused = True
+            self.problem = f"Paused. {link.trouble} Go on once that is mended."
 
     def _report_loss(self, reason: str) -> None:
         self.problem = f"A trial was lost: {reason}."

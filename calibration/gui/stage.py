@@ -113,9 +113,12 @@ class ParticipantWindow(Stage):
             self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating, not covers_controls)
             self.setScreen(screen)
             self.setGeometry(screen.geometry())
-            self.showFullScreen()
-        lines = briefing(self.flow) if covers_controls and self.flow.paused else []
-        if (footer := "\n\n".join([*lines, KEYS])) != self.footer:
+            self.setWindowState(Qt.WindowState.WindowFullScreen)
+            self.show()  # `showFullScreen` would take the operator's keyboard to the other screen
+            if covers_controls:
+                self.activateWindow()
+        lines = [*briefing(self.flow), KEYS] if covers_controls and self.flow.paused else []
+        if (footer := "\n\n".join(lines)) != self.footer:
             self.footer = footer
             self.update()
 

@@ -46,7 +46,7 @@ class RecordPage(Page):
         if self.flow.plan.outside:
             return "Start recording here, and then start your stimulus program. Stop when it has finished."
         return (
-            "On the participant's screen, Space pauses, B marks the last trial bad, and Esc comes back here."
+            "If the stimuli cover this window, Space pauses, B marks the last trial bad, and Esc comes back."
         )
 
     def refresh(self) -> None:

@@ -172,3 +172,14 @@ def test_trials_lost_in_a_row_pause_the_stimuli_and_the_reason_stays(start_flow,
     assert briefing(flow)[0] == "▲ Paused, because 3 trials in a row were lost: no flash."
     flow.pause(False)
     assert (flow.paused, flow.problem) == (False, None)
+
+
+def test_the_warning_goes_when_the_amplifier_is_back_but_the_pause_stays(start_flow, no_workers):
+    flow = start_flow()
+    flow.connect("amplifier")
+    flow.link.phase = Phase.RUNNING
+    flow.link.presentation = Presentation(flow.plan.protocol, flow.classes, paused=False)
+    for connection, warned in (("lost", True), ("connected", False)):
+        flow.link.watch.status = {"connection": connection, "recording": "1.xdf"}
+        flow.poll()
+        assert (flow.paused, bool(flow.problem)) == (True, warned)

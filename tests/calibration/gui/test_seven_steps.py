@@ -1,6 +1,7 @@
 """The whole application, by its buttons, against the simulated amplifier over real LSL."""
 
 import time
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from bci_zs.online.messages import SetCandidates
 from calibration.gui.link import Phase
 from calibration.gui.order import Step
 from calibration.gui.review import settings_path
+from calibration.gui.stage import ParticipantWindow
 from calibration.gui.window import CalibrationWindow
 from calibration.protocol import cue
 
@@ -175,3 +177,15 @@ def test_a_number_that_is_being_typed_counts_when_a_shortcut_leads_on(qtbot, ope
     qtbot.keyClicks(box, "2")
     qtbot.keyClick(box, Qt.Key.Key_6, Qt.KeyboardModifier.ControlModifier)
     assert epochs == [2]
+
+
+@pytest.mark.parametrize("covers_controls", [False, True])
+def test_the_participants_window_takes_the_keyboard_only_if_it_covers_the_controls(qtbot, covers_controls):
+    application()
+    flow = MagicMock(paused=False, presentation=MagicMock(paused=False))
+    qtbot.addWidget(participant := ParticipantWindow(flow))
+    # Off screen every new window gets the keyboard, so this watches the calls that ask for it.
+    participant.activateWindow = participant.showFullScreen = asks = MagicMock()
+    participant.place(participant.screen(), covers_controls)
+    assert participant.isFullScreen()
+    assert asks.called == covers_controls
