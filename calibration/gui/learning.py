@@ -68,6 +68,8 @@ def advice(curve: Sequence[BlockScore]) -> tuple[str, str]:
         return "Record another block", "One result cannot show whether the accuracy is still rising."
     if gain >= WORTHWHILE_GAIN:
         return "Another block looks worthwhile", f"The accuracy has lately risen {gain:.1f} points a block."
+    if last < PATIENCE_BLOCKS:
+        return "Record another block", "Two results are too few to show that the accuracy has levelled off."
     if latest.low <= CHANCE:
         return (
             "More blocks are unlikely to help",

@@ -29,6 +29,7 @@ from calibration.gui.worker import Line
         ([None], "No estimate"),
         ([80], "Record another block"),
         ([52, 51], "Record another block"),
+        ([76, 76], "Record another block"),
         ([60, 66, 70], "Another block looks worthwhile"),
         ([52, 49, 51], "More blocks are unlikely to help"),
         ([60, 78, 79, 79], "You can stop here"),
