@@ -39,7 +39,7 @@ def walk_through(window: CalibrationWindow, out: Path) -> None:
         QTest.qWait(100)
         window.grab().save(str(path := out / f"{name}.png"))
         with Image.open(path) as picture:
-            picture.convert("RGB").quantize(COLOURS).save(path, optimize=True)
+            picture.convert("RGB").quantize(COLOURS, Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
         print(path)
 
     flow.connect(None)
