@@ -1,13 +1,16 @@
 """A live amplifier and its markers as one source, which says when they fall silent and finds them again."""
 
+import math
 import threading
 import time
 from collections import deque
 from typing import Self
 
+import numpy as np
+
 from bci_zs.errors import InputError
 from bci_zs.lsl.discovery import Directory, Role, StreamSummary, only_one
-from bci_zs.lsl.inlets import MarkerInlet, SignalInlet
+from bci_zs.lsl.inlets import PULL_S, MarkerInlet, SignalInlet
 from bci_zs.lsl.library import LostError, NoAnswerError, now
 from bci_zs.online.channels import check_limits
 from bci_zs.online.events import Connection
@@ -18,6 +21,8 @@ SILENCE_S = 1.0
 FIRST_SAMPLE_S = 1.0  # extra patience at the start
 WATCH_S = 0.25
 OTHER_CLOCK_S = 60.0
+STALL_S = 0.5
+JUMP_BACK_S = 0.25
 
 
 class LiveSource:
@@ -57,6 +62,8 @@ class LiveSource:
             f"Markers come from '{self._markers.stream.name}'." if self._markers else "No marker stream yet."
         )
         self._heard = time.monotonic() + FIRST_SAMPLE_S
+        self._latest_stamp = -np.inf
+        self._queue: deque[Chunk | Marker] = deque()  # what was read ahead after a stall
         self._clocks_checked: set[str] = set()
         self._closing = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="watcher", daemon=True)
@@ -64,14 +71,19 @@ class LiveSource:
 
     @property
     def backlog_s(self) -> float:
-        inlet = self._inlet
-        return inlet.backlog_s() if inlet else 0.0
+        inlet, queued = self._inlet, sum(len(item.stamps) for item in self._queue if isinstance(item, Chunk))
+        return (inlet.backlog_s() if inlet else 0.0) + queued / self.signal.rate_hz
 
     def pull(self) -> list[Chunk | Marker]:
         """What has come, as soon as there is a sample. Markers go first, so that no chunk waits for them."""
-        items: list[Chunk | Marker] = [*self._pull_markers()]
-        chunk = self._pull_signal(0.0 if items else WAIT_S)
-        return [*items, chunk] if chunk else items
+        if self._queue:
+            return [self._queue.popleft()]
+        markers = self._pull_markers()
+        if markers and self.backlog_s > STALL_S:
+            self._read_ahead(markers)
+            return []
+        chunk = self._pull_signal(0.0 if markers else WAIT_S)
+        return [*markers, chunk] if chunk else [*markers]
 
     def close(self) -> None:
         self._closing.set()
@@ -83,6 +95,14 @@ class LiveSource:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _read_ahead(self, markers: list[Marker]) -> None:
+        """Markers overtake a backlog. If its stamps jump back, they wait until the engine knows that."""
+        latest, pulls = self._latest_stamp, math.ceil(self.backlog_s / PULL_S)
+        chunks = [chunk for _ in range(pulls) if (chunk := self._pull_signal(0.0))]
+        stamps = np.concatenate([[latest], *(chunk.stamps for chunk in chunks)])
+        jumps_back = (np.diff(stamps) < -JUMP_BACK_S).any()
+        self._queue += [*chunks, *markers] if jumps_back else [*markers, *chunks]
 
     def _pull_signal(self, wait_s: float) -> Chunk | None:
         if (inlet := self._inlet) is None:
@@ -101,8 +121,9 @@ class LiveSource:
         if chunk:
             self._heard = time.monotonic()
             self._become("connected", f"'{inlet.stream.name}' is back.")
-            self._check_clock(inlet.stream, chunk.stamps[-1])
-        elif self.connection == "connected" and time.monotonic() - self._heard > SILENCE_S:
+            self._latest_stamp = chunk.stamps[-1]
+            self._check_clock(inlet.stream, self._latest_stamp)
+        elif wait_s and self.connection == "connected" and time.monotonic() - self._heard > SILENCE_S:
             self._become("silent", f"No data from '{inlet.stream.name}'. Waiting for it.")
         return chunk
 

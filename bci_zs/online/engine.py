@@ -15,6 +15,7 @@ from bci_zs.online.messages import Detail
 from bci_zs.online.model import Model
 from bci_zs.online.quality import Quality, ScaleCheck, channel_levels
 from bci_zs.online.scoring import Scorer
+from bci_zs.settings import MarkerSettings
 from bci_zs.stream import Signal
 
 
@@ -53,6 +54,10 @@ class Engine:
     def mark(self, text: object, time: float) -> list[Event]:
         """Take a marker, early or late. `time` is on the stamps' clock."""
         return self._decode(self.epochs.mark(str(text), time))
+
+    def settle(self) -> list[Event]:
+        """The signal has paused. Old markers, which wait for a few more samples, stop waiting."""
+        return self._decode(self.epochs.settle())
 
     def finish(self) -> list[Event]:
         """The signal has ended. Trials that are still open are rejected."""
@@ -95,5 +100,6 @@ class Engine:
 
 def warm_up(model: Model) -> None:
     """Load every kernel, so that nothing compiles after a run says that it is ready."""
-    Engine(Scorer(model), model.signal()).detail()
+    unmarked = model.settings.model_copy(update={"markers": MarkerSettings()})  # those may name new channels
+    Engine(Scorer(model.with_settings(unmarked)), model.signal()).detail()
     channel_levels(np.zeros((2, 1), np.float32))

@@ -86,6 +86,10 @@ class Epochs:
         parts = (slice(start, start + block) for start in range(0, count, block))
         return (epoch for part in parts for epoch in self._take(samples[part], stamps[part]))
 
+    def settle(self) -> Iterable[Epoch]:
+        """No samples are coming for now, so late markers wait for none."""
+        return self._complete(final=True)
+
     def finish(self) -> Iterable[Epoch]:
         """The signal has ended: give the last whole epochs, and a reason for each trial that is left."""
         clock = self.clock
@@ -151,7 +155,10 @@ class Epochs:
 
     def _due_at(self, epoch: Epoch) -> int:
         trial = epoch.trial
-        return max(trial.arrival, 0 if trial.onset is None else trial.onset + self._lead + self._length)
+        return max(
+            trial.arrival,
+            (trial.marked or 0) if trial.onset is None else trial.onset + self._lead + self._length,
+        )
 
     def _first_row(self, start: int) -> int:
         return int(start / self.filters.samples_per_row + 0.5)

@@ -80,7 +80,7 @@ class Onsets:
         """Give the trial its `onset` or its `problem`, if the samples so far can tell."""
         if trial.marked is None:
             trial.marked = trial.arrival if trial.pulse else self._marked_sample(trial, final)
-        if trial.marked is None or trial.onset is not None:
+        if trial.marked is None or trial.onset is not None or trial.problem:
             return
         expected = trial.marked + self._delay
         if self._light is None:
@@ -102,7 +102,7 @@ class Onsets:
         if trial.stamp is None:
             trial.stamp = self._jumps.signal_time(trial.time, clock.time(here), clock.jumps_s(here))
         if (stamp := trial.stamp) is None:
-            trial.problem = "the signal's stamps have jumped, and the markers' seem not to have"
+            trial.problem = "the signal's stamps have jumped, and it is not clear that the markers' have"
             return None
         if trial.searched is None:
             if clock.time(here) - stamp > STALE_S:
@@ -133,9 +133,8 @@ class Onsets:
             trial.problem = f"the marker is {-ahead_s:.1f} s old, and there are no samples from then"
         return None
 
-    def _checked(self, trial: Trial, stamp: float, sample: int) -> int | None:
+    def _checked(self, trial: Trial, stamp: float, sample: int) -> int:
         distance_s = abs(self._clock.time(sample) - stamp)
         if distance_s > 1 / self._rate_hz and self._clock.gap_within(sample - 1, sample + 2):
             trial.problem = "the marker falls where samples are missing"
-            return None
         return sample

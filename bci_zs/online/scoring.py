@@ -26,6 +26,7 @@ class Scorer:
             raise InputError(f"top is {top}; give the number of classes in a ranking, or 0 for all.")
         self.model = model
         self.ranked = self.rejected = 0
+        self.undecided = 0  # targets that had trials, and ended with no decision
         self._top = top
         self._known: dict[str, tuple[str, np.ndarray]] = {}  # every class met so far, and its attributes
         self.vocabulary = Vocabulary((), model.settings.markers.map)
@@ -120,6 +121,7 @@ class Scorer:
 
     def _decide(self, scores: np.ndarray, trial: Trial, number: int) -> list[Decision]:
         if trial.target != self._target:
+            self.undecided += self._repeats > 0 and not self._decided
             self._start_target(trial.target)
         if self._decided:
             return []

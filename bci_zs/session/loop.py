@@ -79,6 +79,10 @@ class Session:
                 self._publish(events)
                 self._latency_ms = 1000 * (time.perf_counter() - arrived)
                 self._show(events, item)
+        if self.engine and self.source.connection != "connected":
+            events = self.engine.settle()
+            self._publish(events)
+            self._show(events, None)
         if arrived > self._chores_due:
             self._chores_due = arrived + CHORES_EVERY_S
             self._obey()

@@ -15,7 +15,7 @@ class News:
         self._problem: str | None = None
         self._scale_problem: str | None = None
         self._behind = False
-        self._named = 0
+        self._named = self._undecided = 0
 
     def gather(
         self, scorer: Scorer | None, engine: Engine | None, recorder: Recorder | None, backlog_s: float
@@ -36,6 +36,12 @@ class News:
                 f"Decoding without {listing(engine.left_out)}: flat, very noisy or not numbers."
                 if engine.left_out
                 else "Every channel is in use again."
+            )
+        if scorer and scorer.undecided > self._undecided:
+            self._undecided = scorer.undecided
+            news.append(
+                f"A target ended with no decision among {len(scorer.ranker.candidates)} candidates. "
+                "List only those that can occur, as with --candidates trained."
             )
         ignored = scorer.vocabulary.ignored if scorer else ()
         if self._named < min(len(ignored), NAMED_MARKERS):

@@ -197,6 +197,26 @@ def test_after_a_stall_it_catches_up_and_shows_the_backlog(lab):
     until(lambda: run.session.engine.epochs.clock.count == len(STAMPS), run.session.step)
 
 
+def test_markers_that_come_after_the_last_sample_are_answered(lab):
+    amp, markers = amplifier(lab.name), marker_outlet(lab.name)
+    run, start = lab.connect(), pylsl.local_clock()
+    send(amp, markers, SAMPLES, STAMPS, [], start)
+    until(lambda: run.session.engine.epochs.clock.count == len(STAMPS), run.session.step)
+    for text, onset in MARKERS:
+        markers.push_sample([text], start + onset)
+    assert winners(run.wait_for_trials(8)) == TRUTH
+
+
+def test_stamps_that_jump_back_during_a_stall_give_no_wrong_ranking(lab):
+    amp, markers = amplifier(lab.name), marker_outlet(lab.name)
+    run, start = lab.connect(), pylsl.local_clock()
+    send(amp, markers, SAMPLES[:2950], STAMPS[:2950], MARKERS[:4], start)
+    run.wait_for_trials(4)
+    send(amp, markers, SAMPLES[2950:], STAMPS[2950:], MARKERS[4:], start - 5)
+    until(lambda: run.source.backlog_s > 5)
+    assert winners(run.wait_for_trials(8)) == TRUTH
+
+
 @pytest.mark.parametrize("fate", ["dies", "freezes", "freezes and is replaced"])
 def test_it_resumes_by_itself_when_the_amplifier_returns(lab, fate):
     amp, markers = amplifier(lab.name), marker_outlet(lab.name)

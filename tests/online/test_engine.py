@@ -11,6 +11,7 @@ from bci_zs.models.metrics import ranks
 from bci_zs.online.channels import microvolts
 from bci_zs.online.engine import Engine
 from bci_zs.online.scoring import Scorer
+from bci_zs.session.news import News
 from bci_zs.stream import Marker
 from calibration.data.extraction import recording_trials
 from tests.made_up import ATTRIBUTES, feed, recording_of, session, signal_of, trained, winners
@@ -120,6 +121,20 @@ def test_evidence_adds_up_to_one_decision_for_each_target(toy_model):
     decisions = [event for event in events if event["event"] == "decision"]
     assert [decision["choice"] for decision in decisions] == ["cat", "cow"]
     assert all(decision["probability"] >= 0.9 for decision in decisions)
+
+
+def test_a_trigger_channel_may_be_new_to_the_model(toy_model):
+    settings = load_settings(None, ["markers.channel=TRG", "markers.map.7=trial"], toy_model.settings)
+    engine = toy_model.with_settings(settings).start(channels=[*LABELS, "TRG"])
+    events = engine.push(np.column_stack([SAMPLES, 7 * (np.arange(len(STAMPS)) // 10 == 100)]))
+    assert winners(events) == TRUTH[:1]
+
+
+def test_a_target_that_ends_undecided_is_told_of(toy_model):
+    engine = toy_model.start()
+    engine.set_candidates(["twin", "other twin"], ATTRIBUTES.loc[["cat", "cat"]].to_numpy())
+    feed(engine, SAMPLES, STAMPS, [Marker(text, at) for at in (2, 3) for text in ("target", "trial")])
+    assert "no decision" in News().gather(engine.scorer, engine, None, 0)[0]
 
 
 def test_channels_are_matched_by_name_in_any_order_among_others(toy_model, clean):

@@ -103,21 +103,36 @@ def test_a_trial_across_a_jump_is_rejected_and_the_next_is_aligned(jump_s, reaso
     assert onsets(trials) == [2000, reason, reason, 3020, 4000]
 
 
-@pytest.mark.parametrize("jump_s", [15, -15, 0.6, -3, 5000])
+@pytest.mark.parametrize("jump_s", [15, -15, 0.3, -3, 5000])
 @pytest.mark.parametrize("sizes", [[7], [10_000]])
 def test_stamps_that_jump_without_the_markers_cost_one_trial(jump_s, sizes):
     true, truth = 2000 + np.arange(20_000) / 500, np.arange(1000, 19_000, 1500)
     stamps = true + jump_s * (np.arange(20_000) >= 3300)
     trials, _ = cut(stamps, marks(true[truth]), arrivals=truth - 10, sizes=sizes)
-    assert "the markers' seem not to" in trials.pop(2).problem
+    assert "stamps have jumped" in trials.pop(2).problem
     assert onsets(trials) == np.delete(truth, 2).tolist()
 
 
 def test_markers_held_up_with_the_samples_are_no_such_jump():
     stamps = np.arange(9000) / 500 + 2 * (np.arange(9000) >= 3000)
-    times = [2, 6.4, 6.5, *stamps[[5000, 7000]]]
-    trials, _ = cut(stamps, marks(times), arrivals=[1000, 3200, 3200, 5000, 7000])
-    assert [trial.onset for trial in trials] == [1000, None, None, 5000, 7000]
+    times = [2, 4, 6.4, 6.5, *stamps[[5000, 7000]]]
+    trials, _ = cut(stamps, marks(times), arrivals=[1000, 2000, 3200, 3200, 5000, 7000])
+    assert [trial.onset for trial in trials] == [1000, 2000, None, None, 5000, 7000]
+
+
+@given(st.integers(0, 1000))
+def test_markers_that_come_unevenly_late_never_turn_a_gap_into_such_a_jump(seed):
+    stamps, truth = np.arange(20_000) / 500 + 0.5 * (np.arange(20_000) >= 9500), np.arange(1000, 19_000, 1000)
+    arrivals = truth + np.random.default_rng(seed).integers(0, 256, len(truth))
+    trials, _ = cut(stamps, marks(stamps[truth]), arrivals=arrivals, sizes=[256])
+    assert onsets(trials) == truth.tolist()
+
+
+def test_a_marker_in_a_gap_keeps_its_place_among_the_events():
+    stamps, times = np.arange(6000) / 500 + 2 * (np.arange(6000) >= 3000), [3, 4, 7, 10]
+    for sizes in ([10], [6000]):
+        trials, _ = cut(stamps, marks(times), arrivals=[1400] * 4, sizes=sizes)
+        assert [trial.time for trial in trials] == times
 
 
 def test_a_marker_that_outruns_a_jump_back_finds_the_new_samples():
@@ -221,6 +236,22 @@ def test_chunk_sizes_change_no_pulse(runs, size):
     starts = range(0, len(line), size)
     found = [(start + at, code) for start in starts for at, code in pieces.push(line[start : start + size])]
     assert found == Triggers({1, 3}).push(line)
+
+
+@pytest.mark.parametrize(
+    ("idle", "where", "change"),
+    [
+        (100, slice(5), -100),
+        (100, slice(800, 805), -100),
+        (100, slice(800, 805), np.nan),
+        (0, slice(800, None), 2**16),
+    ],
+)
+def test_a_glitch_or_a_status_flag_on_the_port_costs_no_trial(idle, where, change):
+    line = idle + 7.0 * np.isin(np.arange(2500) // 10, [50, 100, 150])
+    line[where] += change
+    trials, _ = cut(np.arange(2500) / 500, [], "markers.map.7=hammer", extra=line, extra_type="stim")
+    assert onsets(trials) == [500, 1000, 1500]
 
 
 def test_a_recording_may_begin_inside_a_pulse():
