@@ -1,9 +1,9 @@
 """From pushing an epoch's last chunk to receiving its ranking from another process, over real LSL.
 
-    pip install ".[bench]" && python tools/bench_latency.py [TRIALS]
+    pip install ".[bench]" && python tools/bench_latency.py [ROUNDS]
 
 `bci-zs run` is the real command, with recording on. With a screen, it is also timed with its window open.
-LSL stays on this computer. Data are simulated.
+Contenders take turns, since the load on a computer drifts. LSL stays on this computer. Data are simulated.
 """
 
 import contextlib
@@ -25,11 +25,11 @@ from bci_zs.lsl.local import local_config
 PEERS = [sys.executable, str(Path(__file__).with_name("bench_latency_peers.py"))]
 TRIAL_CHUNKS = 5  # epochs overlap, so that many trials fit in a short run
 EPOCH_CHUNKS = 38
-WARM_UP_TRIALS = 10
+WARM_UP_TRIALS, TRIALS = 10, 30  # in each turn
 
 
 def measure(
-    command: list[str], name: str, labels: tuple[str, ...], samples: np.ndarray, rate_hz: int, trials: int
+    command: list[str], name: str, labels: tuple[str, ...], samples: np.ndarray, rate_hz: int
 ) -> list[float]:
     import pylsl
 
@@ -43,7 +43,7 @@ def measure(
     try:
         rankings = pylsl.StreamInlet(pylsl.resolve_byprop("name", f"{name}-out", timeout=120)[0])
         rankings.open_stream()
-        time.sleep(2)
+        time.sleep(1)
         chunks = samples.reshape(-1, round(CHUNK_S * rate_hz), len(labels))
         start, seconds = pylsl.local_clock(), []
         for number in range(1, 10**6):
@@ -58,7 +58,7 @@ def measure(
                     pass
                 seconds.append(time.perf_counter() - pushed)
                 assert '"ranking"' in event, event
-                if len(seconds) == WARM_UP_TRIALS + trials:
+                if len(seconds) == WARM_UP_TRIALS + TRIALS:
                     break
         return seconds[WARM_UP_TRIALS:]
     finally:
@@ -66,7 +66,7 @@ def measure(
         contender.wait()
 
 
-def main(trials: int = 200) -> None:
+def main(rounds: int = 6) -> None:
     for channels, rate_hz in SIZES:
         model = simulated_model(channels, rate_hz, ())
         save_model(model, Path("default.npz"))
@@ -74,15 +74,7 @@ def main(trials: int = 200) -> None:
         samples = simulated_samples(channels, rate_hz, 30)
         run = [
             sys.executable,
-            "-m",
-            "bci_zs",
-            "run",
-            "--stream",
-            "{}",
-            "--markers",
-            "{}-markers",
-            "--outlet",
-            "{}-out",
+            *["-m", "bci_zs", "run", "--stream", "{}", "--markers", "{}-markers", "--outlet", "{}-out"],
         ]
         contenders = {
             "an echo that computes nothing": [*PEERS, "echo", "{}"],
@@ -91,19 +83,16 @@ def main(trials: int = 200) -> None:
             "bci-zs, the paper's decoder": [*run, "paper.npz", "--headless"],
             "bci-zs, the default decoder": [*run, "default.npz", "--headless"],
         } | ({} if screen_problem() else {"bci-zs, the default, window open": [*run, "default.npz"]})
-        print(f"{channels} channels at {rate_hz} Hz")
-        medians: list[float] = []
-        for number, (title, command) in enumerate(contenders.items()):
-            name = f"bench-{channels}-{number}"
-            seconds = measure(
-                [word.format(name) for word in command], name, model.montage.labels, samples, rate_hz, trials
-            )
-            timing = Timing(title, seconds)
-            medians.append(timing.median_ms)
-            print(timing, flush=True)
-            if title.startswith("bci-zs"):
-                echo, peer = timing.median_ms / medians[0], min(medians[1:3]) / timing.median_ms
-                print(f"    {echo:.2f} times the echo, and {peer:.1f} times as fast as MNE-LSL")
+        timings = [Timing(title, []) for title in contenders]
+        for turn, timing in enumerate(timings * rounds):
+            name = f"bench-{channels}-{turn}"
+            command = [word.format(name) for word in contenders[timing.name]]
+            timing.seconds += measure(command, name, model.montage.labels, samples, rate_hz)
+        print(f"{channels} channels at {rate_hz} Hz", *timings[:3], sep="\n")
+        echo_ms, peer_ms = timings[0].median_ms, min(timing.median_ms for timing in timings[1:3])
+        for timing in timings[3:]:
+            echo, peer = timing.median_ms / echo_ms, peer_ms / timing.median_ms
+            print(f"{timing}\n    {echo:.2f} times the echo, {peer:.1f} times as fast as MNE-LSL", flush=True)
 
 
 if __name__ == "__main__":

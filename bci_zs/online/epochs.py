@@ -155,10 +155,9 @@ class Epochs:
 
     def _due_at(self, epoch: Epoch) -> int:
         trial = epoch.trial
-        return max(
-            trial.arrival,
-            (trial.marked or 0) if trial.onset is None else trial.onset + self._lead + self._length,
-        )
+        if trial.onset is None:
+            return max(trial.arrival, trial.marked or 0)
+        return max(trial.arrival, trial.onset + self._lead + self._length)
 
     def _first_row(self, start: int) -> int:
         return int(start / self.filters.samples_per_row + 0.5)

@@ -80,9 +80,7 @@ class Session:
                 self._latency_ms = 1000 * (time.perf_counter() - arrived)
                 self._show(events, item)
         if self.engine and self.source.connection != "connected":
-            events = self.engine.settle()
-            self._publish(events)
-            self._show(events, None)
+            self._give(self.engine.settle())
         if arrived > self._chores_due:
             self._chores_due = arrived + CHORES_EVERY_S
             self._obey()
@@ -95,9 +93,7 @@ class Session:
     def finish(self) -> None:
         """Close the trials that are still open."""
         if self.engine:
-            events = self.engine.finish()
-            self._publish(events)
-            self._show(events, None)
+            self._give(self.engine.finish())
         self._report(time.perf_counter())
 
     def status(self, message: str | None = None, connection: Connection | None = None) -> Status:
@@ -140,6 +136,10 @@ class Session:
         if self.engine is None or isinstance(item, Measured):
             return []
         return self.engine.push(*item) if isinstance(item, Chunk) else self.engine.mark(*item)
+
+    def _give(self, events: list[Event]) -> None:
+        self._publish(events)
+        self._show(events, None)
 
     def _publish(self, events: list[Event]) -> None:
         for event in events:
