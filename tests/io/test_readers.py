@@ -123,6 +123,11 @@ def test_bci2000_gains_labels_and_a_code_that_straddles_bytes(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Data type alias")  # inside neo
+@pytest.mark.xfail(
+    np.lib.NumpyVersion(np.__version__) >= "2.5.0",
+    reason="neo, the reference, uses a dtype spelling that NumPy has dropped",
+    raises=TypeError,
+)
 def test_public_bci2000_files_read_as_in_neo(data):
     from neo.rawio.bci2000rawio import BCI2000RawIO
 
