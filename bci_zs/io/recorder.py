@@ -76,7 +76,7 @@ class Recorder:
             return
         try:
             append_whole(self._file, data)
-            spans = encoder.spans
+            spans = encoder.spans  # it is in the file now, even if syncing fails
             os.fsync(self._file.fileno())
             self.problem = None
         except OSError as error:

@@ -45,7 +45,8 @@ def recording_trials(
         raise InputError(" ".join([str(error), *notes])) from None
     if not cuts:
         raise InputError(" ".join([f"No trial is usable. Rejected: {_counted(rejected)}.", *notes]))
-    _check_scales(recordings, cuts)
+    if len(recordings) > 1:
+        _check_scales(recordings, cuts)
     montage, kept, unreliable = drop_unreliable(montage, [cut.rows for cut in cuts], settings)
     left_out |= unreliable
 

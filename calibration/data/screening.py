@@ -17,7 +17,7 @@ TEN_TWENTY = re.compile(
 PREFIX = re.compile(r"(.*?)[\s_-]*\d+(?:[ -]\D*)?(?: #\d+)?")
 MIN_GROUP = 3
 EDGE_STEPS = 6  # the two edges of a pulse, after resampling
-EDGE_SHARE = 0.6  # of an epoch's step energy; noise has about 0.2 there, and a burst of any size under 0.5
+EDGE_SHARE = 0.6  # of an epoch's step energy. Noise spreads its own over all steps, and a burst over dozens
 PULSING_SHARE = 0.2  # of the trials
 
 
